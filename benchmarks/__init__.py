@@ -1,0 +1,1 @@
+"""Speed and accuracy studies. Each module is a command: `python -m benchmarks.NAME`."""

@@ -1,0 +1,55 @@
+"""Audit a training table before any model exists.
+
+Which columns carry discrimination against a protected group, and what is the best accuracy that
+any classifier can reach at each level of fairness?
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fairbound import datasets as datasets
+    from fairbound.analyses.attribute import attribute as attribute
+    from fairbound.analyses.audit import audit as audit
+    from fairbound.analyses.frontier import frontier as frontier
+    from fairbound.errors import InputError as InputError
+    from fairbound.solvers.pid import conditional_pid as conditional_pid
+    from fairbound.solvers.pid import pid as pid
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `fairbound --help` does not wait for Numba.
+_HOMES = {
+    "FairClassifier": "analyses.classifier",
+    "InputError": "errors",
+    "MEASURES": "analyses.measures",
+    "ablation": "studies.ablation",
+    "attribute": "analyses.attribute",
+    "audit": "analyses.audit",
+    "compare": "analyses.compare",
+    "conditional_pid": "solvers.pid",
+    "frontier": "analyses.frontier",
+    "guideline": "analyses.guideline",
+    "interactions": "analyses.interactions",
+    "interventions": "studies.interventions",
+    "load": "analyses.saved",
+    "measure": "analyses.subset",
+    "missingness": "studies.missingness",
+    "pid": "solvers.pid",
+    "search": "analyses.search",
+    "simulate": "studies.simulate",
+    "whatif": "analyses.whatif",
+}
+__all__ = ["datasets", *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "datasets":
+        return import_module("fairbound.datasets")
+    if name in _HOMES:
+        return getattr(import_module(f"fairbound.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'fairbound' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

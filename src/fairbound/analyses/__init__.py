@@ -1,0 +1,1 @@
+"""Compose data, estimators and solvers into results."""

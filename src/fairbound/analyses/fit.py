@@ -1,0 +1,37 @@
+"""One read of the data and one fit, shared by every analysis of a table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from fairbound.data import Dataset, Options, load
+from fairbound.estimators.choice import choose_estimator
+from fairbound.estimators.estimate import Estimator
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A table, the estimator fitted to it, and why that estimator was chosen."""
+
+    options: Options
+    dataset: Dataset
+    estimator: Estimator
+    reason: str
+    warnings: tuple[str, ...]
+
+    def about(self, warnings: Sequence[str] = ()) -> dict[str, Any]:
+        """The keys that open every result, with an analysis's own `warnings` added."""
+        return {
+            **self.dataset.describe(),
+            "estimator": self.estimator.name,
+            "estimator_reason": self.reason,
+            "seed": self.options.seed,
+            "warnings": [*self.warnings, *warnings],
+        }
+
+
+def fit_table(data: object, options: Options, *, predictions: Sequence[str] = ()) -> Fit:
+    """Read the table and fit the estimator that `options` asks for."""
+    dataset = load(data, options, predictions=predictions)
+    estimator, reason, warnings = choose_estimator(dataset, options)
+    return Fit(options, dataset, estimator, reason, (*dataset.warnings, *warnings))

@@ -1,0 +1,1 @@
+"""A file or frame becomes one column plan, and then rows or counts."""

@@ -1,0 +1,1 @@
+"""A subset of the columns becomes an estimate of the masses p[cell, group, label]."""

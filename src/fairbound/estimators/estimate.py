@@ -1,0 +1,67 @@
+"""What every estimator returns, and what it must offer."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from fairbound.arrays import Codes, Floats
+from fairbound.data.rows import Rows
+from fairbound.table import tabulate
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """The masses p[cell, group, label] for one subset of the columns. Each array sums to 1.
+
+    Decisions are made on `fitted` and scored on `observed`. Under `counts` they are one array.
+    Under `crossfit` each row is a cell, and `fitted` spreads the row's weight by the posterior of
+    a model that never saw it. `cell[row]` places each of the `rows`.
+    """
+
+    fitted: Floats
+    observed: Floats
+    cell: Codes
+    rows: Rows
+
+    @property
+    def counted(self) -> bool:
+        """Whether the fitted masses are the observed ones, and so in-sample."""
+        return self.fitted is self.observed
+
+    def per_row(self, score: Floats) -> Floats:
+        """Each row's entry of `score[..., cell, group, label]`, as [..., row]."""
+        return score[..., self.cell, self.rows.group, self.rows.label]
+
+    def seeing_group(self) -> "Estimate":
+        """The same estimate for a classifier that sees the group: each cell splits by group."""
+        rows = self.rows
+        groups = len(rows.groups)
+        pairs, cell = np.unique(self.cell.astype(np.int64) * groups + rows.group, return_inverse=True)
+        observed = observe(rows, cell.astype(np.int32), len(pairs))
+        if self.counted:
+            return Estimate(observed, observed, cell.astype(np.int32), rows)
+        by_label = self.fitted.reshape(-1, len(rows.labels))[pairs]
+        by_label /= by_label.sum(axis=1, keepdims=True)
+        fitted = observed.sum(axis=2, keepdims=True) * by_label[:, None, :]
+        return Estimate(fitted, observed, cell.astype(np.int32), rows)
+
+
+def observe(rows: Rows, cell: Codes, cells: int) -> Floats:
+    """The observed masses when `cell[row]` places each row."""
+    shape = (cells, len(rows.groups), len(rows.labels))
+    return tabulate(cell, rows.group, rows.label, rows.weight, shape)
+
+
+class Estimator(Protocol):
+    """A fit to one table. Subsets are positions in `rows.players`."""
+
+    name: str
+    rows: Rows
+
+    def estimate(self, subset: Collection[int]) -> Estimate:
+        """The masses given only these players. It is cheap, and safe to call from threads."""
+
+    def best_estimate(self) -> Estimate:
+        """The masses given every player, as good as the estimator can make them. It is cached."""
