@@ -1,0 +1,1 @@
+"""Published fairness interventions, swept against the frontier."""
