@@ -8,7 +8,7 @@ import numpy as np
 from fairbound.arrays import Codes, Floats
 from fairbound.errors import InputError, listed, require_known
 from fairbound.studies.arguments import require_count
-from fairbound.studies.causal_graph import PAPER_GRID, Graph, Parameters, draw_graph
+from fairbound.studies.impact.causal_graph import PAPER_GRID, Graph, Parameters, draw_graph
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -92,7 +92,7 @@ def simulate(
         Settles the graph and the rows. The graph does not depend on `rows`, `bins` or `draw`.
     **shape
         `features`, `density`, `label_density`, `direct_link`, `confounders`, `group_share`,
-        `threshold` and `standardize`: see `fairbound.studies.causal_graph.Parameters`.
+        `threshold` and `standardize`: see `fairbound.studies.impact.causal_graph.Parameters`.
 
     Examples
     --------

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from fairbound.arrays import Floats
-from fairbound.studies.network_training import BLOCK, minimise
+from fairbound.studies.impact.network_training import BLOCK, minimise
 
 
 class Network(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -17,7 +17,7 @@ class Network(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     steps gain less than `tol` in log loss. Inputs should be on a scale of about 1.
 
     >>> x = [[-1, -1], [-1, 1], [1, -1], [1, 1]]
-    >>> Network(hidden=8).fit(x, [0, 1, 1, 0]).predict(x).tolist()
+    >>> Network(hidden=8, random_state=0).fit(x, [0, 1, 1, 0]).predict(x).tolist()
     [0, 1, 1, 0]
     """
 
@@ -28,7 +28,7 @@ class Network(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         alpha: float = 1e-4,
         max_iter: int = 200,
         tol: float = 1e-5,
-        random_state: int = 0,
+        random_state: int | None = None,
     ) -> None:
         self.hidden = hidden
         self.alpha = alpha
