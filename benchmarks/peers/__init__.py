@@ -1,0 +1,1 @@
+"""Independent programs that the benchmarks race and the tests check against."""

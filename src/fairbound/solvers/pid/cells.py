@@ -1,0 +1,127 @@
+"""From masses [cell, group, label] to the two small marginals that the solvers need, and back.
+
+The kernels that visit every cell take `sizes`, the numbers of groups and labels, or None for two
+of each. Numba compiles None as a case of its own, with the inner loops unrolled.
+"""
+
+import numpy as np
+
+from fairbound.arrays import Codes, Floats
+from fairbound.compiled import kernel
+
+Sizes = tuple[int, int] | None
+
+# Posteriors are compared on this grid, so that rounding does not keep equal ones apart.
+_GRID = 2.0**46
+_HASH_MULTIPLIER = 0x1E3779B97F4A7C15
+# A smaller mass moves no result by as much as rounding does, and its products would underflow.
+_NEGLIGIBLE = 1e-24
+
+
+def sizes_of(masses: Floats) -> Sizes:
+    """The `sizes` argument for these masses."""
+    _, groups, labels = masses.shape
+    return None if groups == labels == 2 else (groups, labels)
+
+
+@kernel
+def merge_cells(masses: Floats, target: int, sizes: Sizes) -> tuple[Floats, Codes]:
+    """Merge the cells that shared information cannot tell apart, and drop the empty ones.
+
+    As a source, a cell matters only by its posterior of the target. As the target, it matters by
+    its posterior of each source. Returns the merged masses, and `place[cell]` among them.
+    """
+    groups, labels = (2, 2) if sizes is None else sizes
+    cells, bits = len(masses), 4
+    while 1 << bits < 2 * cells:
+        bits += 1
+    slots = np.empty(1 << bits, np.int32)
+    for slot in range(len(slots)):
+        slots[slot] = -1
+    place = np.empty(cells, np.int32)
+    merged = np.empty((cells, groups, labels))
+    posteriors = np.empty((cells, groups + labels))
+    found = 0
+    for cell in range(cells):
+        total = 0.0
+        for group in range(groups):
+            for label in range(labels):
+                total += masses[cell, group, label]
+        if total < _NEGLIGIBLE:
+            place[cell] = 0
+            continue
+
+        # The posterior is written to the next free row, which it keeps only if it is new.
+        group_scale = 0.0 if target == 2 else _GRID / total
+        label_scale = 0.0 if target == 1 else _GRID / total
+        digest = 0
+        for level in range(groups + labels):
+            mass = 0.0
+            if level < groups:
+                for label in range(labels):
+                    mass += masses[cell, level, label] * group_scale
+            else:
+                for group in range(groups):
+                    mass += masses[cell, group, level - groups] * label_scale
+            posteriors[found, level] = np.rint(mass)
+            digest = (digest + np.int64(np.rint(mass))) * _HASH_MULTIPLIER
+            digest ^= digest >> 29
+
+        slot = (digest >> 32) & (len(slots) - 1)
+        while slots[slot] >= 0:
+            same = True
+            for level in range(groups + labels):
+                same &= posteriors[slots[slot], level] == posteriors[found, level]
+            if same:
+                break
+            slot = (slot + 1) & (len(slots) - 1)
+        if slots[slot] < 0:
+            slots[slot] = found
+            for group in range(groups):
+                for label in range(labels):
+                    merged[found, group, label] = 0.0
+            found += 1
+
+        home = place[cell] = slots[slot]
+        for group in range(groups):
+            for label in range(labels):
+                merged[home, group, label] += masses[cell, group, label]
+    return merged[:found], place
+
+
+@kernel
+def _axes(cell: int, group: int, label: int, target: int) -> tuple[int, int, int]:
+    """Reorder as (target, first source, second source)."""
+    if target == 0:
+        return cell, group, label
+    return (group, cell, label) if target == 1 else (label, cell, group)
+
+
+@kernel
+def pair_marginals(masses: Floats, target: int, sizes: Sizes) -> tuple[Floats, Floats]:
+    """The marginals [t, u] and [t, v] of the target with each source."""
+    groups, labels = (2, 2) if sizes is None else sizes
+    targets, firsts, seconds = _axes(len(masses), groups, labels, target)
+    tu, tv = np.zeros((targets, firsts)), np.zeros((targets, seconds))
+    for cell in range(len(masses)):
+        for group in range(groups):
+            for label in range(labels):
+                mass = masses[cell, group, label]
+                mass = mass if mass > _NEGLIGIBLE else 0.0
+                t, u, v = _axes(cell, group, label, target)
+                tu[t, u] += mass
+                tv[t, v] += mass
+    return tu, tv
+
+
+@kernel
+def spread(on_tu: Floats, on_tv: Floats, place: Codes, target: int, sizes: Sizes) -> Floats:
+    """The sum of `on_tu[t, u]` and `on_tv[t, v]` at each [cell, group, label] before merging."""
+    groups, labels = (2, 2) if sizes is None else sizes
+    sums = np.empty((len(place), groups, labels))
+    for cell in range(len(place)):
+        for group in range(groups):
+            for label in range(labels):
+                t, u, v = _axes(np.int64(np.uint32(place[cell])), group, label, target)
+                sums[cell, group, label] = on_tu[t, u] + on_tv[t, v]
+    return sums

@@ -1,0 +1,205 @@
+"""A primal-dual interior-point method, with Mehrotra's steps, for any alphabets.
+
+It seeks q, λ + μ and z ≥ 0 with both marginals met, log(q/r) = λ + μ + z, and q·z = τ·w for a
+falling τ. Arrays are [block, a, y, x]: the widest axis is cut into blocks that fit the cache.
+`newton` names the axes and solves each step's equations.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from fairbound.arrays import Floats
+from fairbound.compiled import vector_kernel
+from fairbound.errors import InputError
+from fairbound.solvers.pid import newton
+from fairbound.solvers.pid.certificate import Solution, split_multipliers
+
+# The most that (widest)·(inner)·(product of the two narrow axes)² may be: seconds for each step.
+WORK_LIMIT = 5e10
+_BLOCK = 128
+_MOST_STEPS = 100
+_TO_BOUNDARY = 0.99
+_TINY = 1e-150
+
+
+def solve_general(tu: Floats, tv: Floats, tolerance: float) -> Iterator[Solution]:
+    """Yield ever better solutions, from the first whose Σ q·z is well within the tolerance."""
+    shape = (len(tu), tu.shape[1], tv.shape[1])
+    narrow, wide = (1, 2) if shape[1] < shape[2] else (2, 1)
+    wide_target = shape[0] > shape[wide]
+    axes = (wide, narrow, 0) if wide_target else (0, narrow, wide)
+    _require_affordable(*(shape[axis] for axis in axes))
+
+    independent = tu[:, :, None] * (tv / (tv.sum(axis=1, keepdims=True) + _TINY))[:, None, :]
+    pinned = tv if narrow == 2 else tu
+    heaviest = np.arange(shape[narrow]) == pinned.argmax(axis=1)[:, None]
+    start = _to_blocks(independent, axes)
+    pin = _to_blocks(independent * np.expand_dims(heaviest, wide), axes)
+    weight = np.sqrt(start)
+    weight /= weight.sum()
+    q, z, sums = start.copy(), weight / (start + _TINY), np.zeros_like(start)
+
+    for _ in range(_MOST_STEPS):
+        if _step(q, z, sums, start, weight, pin, wide_target, tolerance) > tolerance / 2:
+            continue
+        value = _objective(_make_feasible(_from_blocks(q, axes, shape), tu, tv))
+        yield value, *split_multipliers(_from_blocks(sums, axes, shape), tu, tv)
+
+
+def _require_affordable(outer: int, inner: int, wide: int) -> None:
+    work = wide * inner * (outer * inner) ** 2
+    if work > WORK_LIMIT:
+        raise InputError(
+            f"This decomposition is too large: after equal levels are merged, its axes have "
+            f"{wide:,}, {outer:,} and {inner:,} levels, which is {work / WORK_LIMIT:,.1f} times "
+            "the limit. Only one axis may be wide, unless the target is binary. Use fewer "
+            "columns, bins, groups or labels."
+        )
+
+
+def _to_blocks(table: Floats, axes: tuple[int, int, int]) -> Floats:
+    """[t, u, v] as [block, a, y, x], padded with empty levels."""
+    outer, inner, wide = (table.shape[axis] for axis in axes)
+    blocks = -(-wide // _BLOCK)
+    width = -(-wide // (16 * blocks)) * 16 if blocks > 1 else wide
+    padded = np.zeros((outer, inner, blocks * width))
+    padded[:, :, :wide] = table.transpose(axes)
+    return padded.reshape(outer, inner, blocks, width).transpose(2, 0, 1, 3).copy()
+
+
+def _from_blocks(blocks: Floats, axes: tuple[int, int, int], shape: tuple[int, int, int]) -> Floats:
+    table = np.empty(shape)
+    joined = blocks.transpose(1, 2, 0, 3).reshape(*blocks.shape[1:3], -1)
+    table.transpose(axes)[...] = joined[:, :, : shape[axes[2]]]
+    return table
+
+
+def _make_feasible(q: Floats, tu: Floats, tv: Floats) -> Floats:
+    """Scale down whatever exceeds a marginal, then spread what is missing independently."""
+    q *= np.minimum(tu / (np.einsum("tuv->tu", q) + _TINY), 1)[:, :, None]
+    q *= np.minimum(tv / (np.einsum("tuv->tv", q) + _TINY), 1)[:, None, :]
+    lacks_u = np.maximum(tu - np.einsum("tuv->tu", q), 0)
+    lacks_v = np.maximum(tv - np.einsum("tuv->tv", q), 0)
+    lacks_v /= lacks_v.sum(axis=1, keepdims=True) + _TINY
+    return q + lacks_u[:, :, None] * lacks_v[:, None, :]
+
+
+def _objective(q: Floats) -> float:
+    return float((q * np.log(q / (q.sum(axis=0) + _TINY) + _TINY)).sum())
+
+
+@vector_kernel
+def _sum_over_target(q: Floats, wide_target: bool) -> tuple[Floats, Floats]:
+    """r as [block, y, x] and as [ay, 1]. The one that is no sum over the target stays zero."""
+    blocks, outer, inner, width = q.shape
+    by_cell, by_pair = np.zeros((blocks, inner, width)), np.zeros((outer * inner, 1))
+    for block in range(blocks):
+        for a in range(outer):
+            for y in range(inner):
+                total = 0.0
+                for x in range(width):
+                    by_cell[block, y, x] += 0.0 if wide_target else q[block, a, y, x]
+                    total += q[block, a, y, x]
+                by_pair[a * inner + y, 0] += total if wide_target else 0.0
+    return by_cell, by_pair
+
+
+@vector_kernel
+def _linearise(
+    q: Floats, z: Floats, sums: Floats, by_cell: Floats, by_pair: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """d = q/(1 + z); 1/Σ_y d as [block, a, x]; and the predictor's h = λ + μ − log(q/r)."""
+    blocks, outer, inner, width = q.shape
+    d, h, inverse = np.empty(q.shape), np.empty(q.shape), np.zeros((blocks, outer, width))
+    for block in range(blocks):
+        for a in range(outer):
+            for y in range(inner):
+                for x in range(width):
+                    at = block, a, y, x
+                    d[at] = h[at] = 0.0
+                    if q[at] > 0:
+                        r = by_cell[block, y, x] + by_pair[a * inner + y, 0]
+                        d[at], h[at] = q[at] / (1 + z[at]), sums[at] - math.log(q[at] / r)
+                        inverse[block, a, x] += d[at]
+            for x in range(width):
+                inverse[block, a, x] = 1 / (inverse[block, a, x] + _TINY)
+    return d, inverse, h
+
+
+@vector_kernel
+def _direction(
+    q: Floats, z: Floats, field: Floats, centring: Floats, growth: Floats, dz: Floats
+) -> tuple[float, float]:
+    """Fill Δq/q and Δz, all flat. Returns the primal and dual steps that reach the boundary."""
+    for i in range(len(q)):
+        growth[i] = field[i] / (1 + z[i]) if q[i] > 0 else 0.0
+        dz[i] = centring[i] - z[i] * (1 + growth[i])
+    primal = dual = _TINY
+    for i in range(len(q)):
+        primal = max(primal, -growth[i])
+        if dz[i] < -dual * z[i]:
+            dual = -dz[i] / z[i]
+    return 1 / primal, 1 / dual
+
+
+@vector_kernel
+def _centre(
+    q: Floats,
+    z: Floats,
+    weight: Floats,
+    growth: Floats,
+    dz: Floats,
+    primal: float,
+    dual: float,
+    least: float,
+    centring: Floats,
+) -> None:
+    """Fill Mehrotra's term from the predictor's direction and step lengths, all flat.
+
+    Its second-order part is damped by the shorter step, without which hard tables stall.
+    """
+    now = predicted = 0.0
+    for i in range(len(q)):
+        now += q[i] * z[i]
+        predicted += q[i] * (1 + primal * growth[i]) * (z[i] + dual * dz[i])
+    tau = max(now * min(max((predicted / now) ** 2, 1e-3), 1.0), least)
+    for i in range(len(q)):
+        centring[i] = tau * weight[i] / (q[i] + _TINY) - min(primal, dual) * growth[i] * dz[i]
+
+
+def _step(
+    q: Floats,
+    z: Floats,
+    sums: Floats,
+    start: Floats,
+    weight: Floats,
+    pin: Floats,
+    wide_target: bool,
+    tolerance: float,
+) -> float:
+    """Take one predictor-corrector step in place, and return the new Σ q·z."""
+    by_cell, by_pair = _sum_over_target(q, wide_target)
+    d, inverse, h = _linearise(q, z, sums, by_cell, by_pair)
+    system = d, inverse, start - q, by_cell, *newton.factor_system(d, z, pin, inverse, wide_target)
+    flat_q, flat_z = q.ravel(), z.ravel()
+    centring, growth, dz = np.zeros((3, q.size))
+
+    field = h.copy()
+    newton.solve_system(field, *system, wide_target)
+    primal, dual = _direction(flat_q, flat_z, field.ravel(), centring, growth, dz)
+    lengths = min(primal, 1.0), min(dual, 1.0)
+    _centre(flat_q, flat_z, weight.ravel(), growth, dz, *lengths, tolerance / 10, centring)
+
+    h += centring.reshape(q.shape)
+    field = h.copy()
+    beta, gamma = newton.solve_system(field, *system, wide_target)
+    primal, dual = _direction(flat_q, flat_z, field.ravel(), centring, growth, dz)
+    primal, dual = min(_TO_BOUNDARY * primal, 1.0), min(_TO_BOUNDARY * dual, 1.0)
+    field -= h
+    field -= gamma.reshape(*q.shape[1:3], 1) if wide_target else beta[:, None]
+    sums += dual * field
+    flat_q *= 1 + primal * growth
+    flat_z += dual * dz
+    return float(np.einsum("i,i", flat_q, flat_z))

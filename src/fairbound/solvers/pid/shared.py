@@ -1,0 +1,113 @@
+"""Shared information, by whichever solver fits the alphabets, with its gradient and its gap."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from fairbound.arrays import Floats
+from fairbound.compiled import kernel
+from fairbound.errors import ConvergenceError
+from fairbound.solvers.pid.binary_sources import solve_binary_sources
+from fairbound.solvers.pid.binary_target import solve_binary_target
+from fairbound.solvers.pid.cells import merge_cells, pair_marginals, sizes_of, spread
+from fairbound.solvers.pid.certificate import Solution, lower_bound
+from fairbound.solvers.pid.interior import solve_general
+
+BITS_PER_NAT = 1 / math.log(2)
+# In bits: the gap that ends a solve, the largest that is returned, and an allowance for rounding.
+_GOAL = 1e-9
+_ACCEPTED = 1e-7
+_ROUNDING = 1e-11
+
+
+def shared_information(masses: Floats, target: int) -> tuple[float, Floats, float]:
+    """What the other two axes of `masses[cell, group, label]` share about the axis `target`.
+
+    Returns the value, each mass's influence on it, and the gap, all in bits. The influence is the
+    gradient, where there is one; it means nothing at entries without mass. The masses must be
+    C-contiguous and sum to 1, which is not checked: `pid` is the entry for users.
+    """
+    sizes = sizes_of(masses)
+    merged, place = merge_cells(masses, target, sizes)
+    if min(merged.shape) == 1:
+        return 0.0, np.zeros(masses.shape), 0.0
+    tu, tv = pair_marginals(merged, target, sizes)
+    split = decompose(tu, tv)
+    return split.shared, spread(split.on_tu, split.on_tv, place, target, sizes), split.gap
+
+
+class Split(NamedTuple):
+    """In bits: SI, I(T;U), I(T;V), the gap, and the gradient of SI in each marginal."""
+
+    shared: float
+    in_first: float
+    in_second: float
+    gap: float
+    on_tu: Floats
+    on_tv: Floats
+
+
+def decompose(tu: Floats, tv: Floats) -> Split:
+    """SI = I(T;U) + I(T;V) − H(T) − min f. The truth is at most `gap` above the value."""
+    gap, best = math.inf, None
+    for solution in _solutions(tu, tv):
+        upper, lam, mu = solution
+        attained = max((upper - lower_bound(tu, tv, lam, mu)) * BITS_PER_NAT, 0.0) + _ROUNDING
+        if attained < gap:
+            gap, best = attained, solution
+        if gap <= _GOAL:
+            break
+    if best is None or gap > _ACCEPTED:
+        raise ConvergenceError(
+            f"The decomposition could be certified only to {gap:.1g} bits, not to {_ACCEPTED:g}."
+        )
+    upper, lam, mu = best
+    entropy, given_u, given_v = _entropies_and_gradient(tu, tv, lam, mu)
+    in_first, in_second = max(entropy - given_u, 0.0), max(entropy - given_v, 0.0)
+    shared = entropy - given_u - given_v - upper * BITS_PER_NAT
+    return Split(min(max(shared, 0.0), in_first, in_second), in_first, in_second, gap, lam, mu)
+
+
+def _solutions(tu: Floats, tv: Floats) -> Iterable[Solution]:
+    if len(tu) == 2:
+        return [solve_binary_target(tu, tv)]
+    if tu.shape[1] == tv.shape[1] == 2:
+        return [solve_binary_sources(tu, tv)]
+    return solve_general(tu, tv, _GOAL / BITS_PER_NAT)
+
+
+@kernel
+def _conditional_entropy(marginal: Floats, multipliers: Floats) -> float:
+    """H(T | source). The multipliers become log p(t | source) less themselves. Both in bits."""
+    targets, levels = marginal.shape
+    entropy = 0.0
+    for level in range(levels):
+        total = 0.0
+        for t in range(targets):
+            total += marginal[t, level]
+        for t in range(targets):
+            mass = marginal[t, level]
+            log_posterior = math.log(mass / total) if mass > 0 else multipliers[t, level]
+            entropy -= mass * log_posterior
+            multipliers[t, level] = (log_posterior - multipliers[t, level]) * BITS_PER_NAT
+    return entropy * BITS_PER_NAT
+
+
+@kernel
+def _entropies_and_gradient(
+    tu: Floats, tv: Floats, lam: Floats, mu: Floats
+) -> tuple[float, float, float]:
+    """H(T), H(T|U) and H(T|V). λ and μ are overwritten by the gradient of SI. All in bits."""
+    given_u, given_v = _conditional_entropy(tu, lam), _conditional_entropy(tv, mu)
+    entropy = 0.0
+    for t in range(len(tv)):
+        total = 0.0
+        for v in range(tv.shape[1]):
+            total += tv[t, v]
+        surprise = -math.log(total) * BITS_PER_NAT if total > 0 else 0.0
+        entropy += total * surprise
+        for v in range(tv.shape[1]):
+            mu[t, v] += surprise
+    return entropy, given_u, given_v
