@@ -8,14 +8,14 @@ from fairbound.data.options import Common, Options
 if TYPE_CHECKING:
     from fairbound.data.dataset import Dataset, TooManyCountsError
     from fairbound.data.loading import load
-    from fairbound.data.predictions import Predictions
+    from fairbound.data.roles import Predictions
 
 __all__ = ["Common", "Dataset", "Options", "Predictions", "TooManyCountsError", "load"]
 
 # These load on first use, so that the command can read its options without NumPy or Arrow.
 _HOMES = {
     "Dataset": "dataset",
-    "Predictions": "predictions",
+    "Predictions": "roles",
     "TooManyCountsError": "dataset",
     "load": "loading",
 }

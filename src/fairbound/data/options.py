@@ -51,55 +51,63 @@ class Common(TypedDict, total=False):
 class Options:
     """What to read from a table, and how to estimate from it.
 
-    label, sensitive: the outcome column, and the protected column or several to intersect.
-    features, exclude: the columns to audit, or to leave out. By default, all but identifiers.
-    weight, weight_kind: a column of `survey` weights, or of counts of repeated rows (`frequency`).
-    unit: the column that tells which rows are one person.
-    favorable: the good outcome. By default 1, true or yes, else the rarest label.
-    estimator: `counts`, `crossfit`, or `auto` to choose.
-    bins, binning: how numbers are cut for counting: by `quantile`, by `width`, or `none`.
-    seed: fixes every random choice.
-    precision: the relative error at which sampling of Shapley values stops.
-    cuts: cut points by column. A value equal to a cut point falls below it.
-    recode: new names for values, by column. Values with one name are pooled; "*" is all others.
-    groups: the groups to compare. Rows of other groups are left out.
-    families: columns that count as one, by name. By default, one-hot families; `{}` for none.
-    categorical: columns whose numbers are only codes, and are never binned.
-    missing: marks for a missing value, beside the usual ones.
-    names, header: names for the columns, and whether a file has a row of them.
-    delimiter, decimal, day_first, encoding, sheet: how a file is written, if it leaves a doubt.
-
     >>> Options(label="income", sensitive="sex", bins=5).to_dict()
     {'label': 'income', 'sensitive': ['sex'], 'bins': 5}
     """
 
     label: str
+    """The outcome column."""
     sensitive: str | Sequence[str]
+    """The protected column, or several to intersect."""
     _: KW_ONLY
     features: Sequence[str] | None = None
+    """The columns to audit. By default, all but identifiers and free text."""
     exclude: Sequence[str] = ()
+    """Columns to leave out."""
     weight: str | None = None
+    """A column of row weights."""
     weight_kind: WeightKind = "survey"
+    """Whether the weights are survey weights or counts of repeated rows."""
     unit: str | None = None
+    """The column that tells which rows are one person. By default, an identifier that repeats."""
     favorable: object = None
+    """The good outcome. By default 1, true or yes, else the rarest label."""
     estimator: EstimatorName = "auto"
+    """Count the table's cells, fit a model on held-out folds, or let the table decide."""
     bins: int = 10
+    """How many bins a number is cut into for counting."""
     binning: Binning = "quantile"
+    """Bins of equal weight, of equal width, or none."""
     seed: int = 0
+    """Fixes every random choice."""
     precision: float = 0.03
+    """The relative error at which sampling of Shapley values stops."""
     cuts: Cuts | None = None
+    """Cut points, by column. A value equal to a cut point falls below it."""
     recode: Recode | None = None
+    """New names for values, by column. Values with one name are pooled; * is all the others."""
     groups: Sequence[object] | None = None
+    """The groups to compare. Rows of other groups are left out."""
     families: Families | None = None
+    """Columns that count as one, by name. By default, one-hot families."""
     categorical: Sequence[str] = ()
+    """Columns whose numbers are only codes, and are never binned."""
     missing: Sequence[object] = ()
+    """Marks for a missing value, beside the usual ones."""
     names: Sequence[str] | None = None
+    """Names for all the columns, in order."""
     header: bool | None = None
+    """Whether the file has a row of column names."""
     delimiter: str | None = None
+    """The character between fields."""
     decimal: str | None = None
+    """The decimal mark: a point or a comma."""
     day_first: bool | None = None
+    """Whether 01/02/2024 is the first of February."""
     encoding: str | None = None
+    """The text encoding, if not UTF-8, UTF-16 or Windows-1252."""
     sheet: str | None = None
+    """The sheet of a workbook."""
 
     def __post_init__(self) -> None:
         self._check_choices()

@@ -1,0 +1,86 @@
+"""Cut numbers into bins. A value equal to an edge falls in the bin below it."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from fairbound.arrays import Codes, Floats, Indices
+from fairbound.data.cells.dates import read_date
+from fairbound.data.cells.numbers import read_number
+from fairbound.data.cells.values import Values
+from fairbound.errors import InputError
+
+# Sums of weights that should tie may differ in their last bits when the weights are rescaled.
+_TIE = 1e-9
+
+
+def quantile_edges(numbers: Floats, mass: Floats, bins: int) -> Floats:
+    """Edges for bins of equal weight, given the weight of each distinct number.
+
+    A value that outweighs a bin, such as the zero of a column that is mostly zeros, counts as
+    just one bin, so that the other values still share the rest.
+    """
+    heaviest = np.sort(np.partition(mass, -bins)[-bins:])[::-1]
+    rest = mass.sum() - np.append(0.0, np.cumsum(heaviest[:-1]))
+    shares = rest / np.arange(bins, 0, -1)
+    share = shares[np.argmax(heaviest <= shares * (1 + _TIE))]
+    reached = np.cumsum(np.minimum(mass, share))
+    last = np.unique(np.searchsorted(reached, share * np.arange(1, bins) * (1 - _TIE)))
+    last = last[last < len(numbers) - 1]
+    return np.array([_roundest(*numbers[at : at + 2].tolist()) for at in last.tolist()])
+
+
+def _roundest(low: float, high: float) -> float:
+    """The number with the fewest decimals from `low` up to, but not including, `high`."""
+    for decimals in range(16 if abs(low) < 1e15 else 0):
+        edge: float = math.ceil(low * 10**decimals - _TIE) / 10**decimals
+        if low <= edge < high:
+            return edge + 0.0
+    return low
+
+
+def width_edges(lowest: float, highest: float, bins: int) -> Floats:
+    """Edges for bins of equal width."""
+    edges = np.linspace(lowest, highest, bins + 1)[1:-1]
+    return np.unique([float(f"{edge:.15g}") for edge in edges])
+
+
+def given_edges(name: str, points: Sequence[float | str], values: Values) -> Floats:
+    """The user's cut points for a column."""
+    if values.kind not in ("number", "date"):
+        raise InputError(
+            f"`cuts` needs numbers or dates, but {name!r} holds categories. Pool them with `recode`."
+        )
+    edges = [_read_point(point, values) for point in points]
+    if any(map(math.isnan, edges)):
+        raise InputError(f"`cuts` for {name!r} must each be a {values.kind}, not {list(points)}.")
+    return np.unique(edges)
+
+
+def _read_point(point: float | str, values: Values) -> float:
+    if not isinstance(point, str):
+        return math.nan if point is None else float(point)
+    if values.kind == "date":
+        return read_date(point.strip(), day_first=bool(values.reading.day_first))
+    return read_number(point.strip(), ".")
+
+
+def bin_sizes(numbers: Floats, edges: Floats) -> Indices:
+    """How many of the ascending `numbers` fall in each bin."""
+    ends = np.concatenate(([0], numbers.searchsorted(edges, side="right"), [len(numbers)]))
+    return ends[1:] - ends[:-1]
+
+
+def cut(values: Values, edges: Floats) -> tuple[Codes, list[str]]:
+    """The bin of each of a column's numbers, and the name of each bin.
+
+    Bins without a number are left out. No name gives away the least or greatest value.
+    """
+    marks = [values.spell(edge) for edge in edges.tolist()]
+    names = [f"({low}, {high}]" for low, high in pairwise(marks)]
+    names = [f"≤ {marks[0]}", *names, f"> {marks[-1]}"] if marks else ["any"]
+    sizes = bin_sizes(values.numbers, edges)
+    used = np.flatnonzero(sizes)
+    return np.repeat(np.arange(len(used), dtype=np.int32), sizes[used]), [names[at] for at in used]

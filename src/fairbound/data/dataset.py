@@ -1,0 +1,149 @@
+"""A table that has been read and planned."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from fairbound.data.coding import Batch, code_rows
+from fairbound.data.options import Options
+from fairbound.data.plan import Feature, Plan
+from fairbound.data.population import Population
+from fairbound.data.roles import Roles
+from fairbound.data.rows import Rows
+from fairbound.errors import InputError
+
+
+class TooManyCountsError(InputError):
+    """A table that stays in its engine has more distinct binned rows than can be collected."""
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """`batch` holds all the rows, unless there is a way to `count` them inside an engine.
+
+    Then it is a sample. `census` always speaks for the whole table.
+    """
+
+    options: Options
+    roles: Roles
+    plan: Plan
+    census: Population
+    favorable: int
+    batch: Batch
+    warnings: tuple[str, ...]
+    paths: tuple[Path, ...] = ()
+    count: Callable[[], Batch] | None = None
+
+    @property
+    def sampled(self) -> bool:
+        """Whether `rows()` is a stratified sample, weighted up to the whole table."""
+        return self.count is not None
+
+    def rows(self) -> Rows:
+        """The rows with their numbers. Only rows that are equal in every way are merged."""
+        return self._rows
+
+    def counts(self) -> Rows:
+        """All the rows, never a sample, merged where they are equal once binned."""
+        return self._counts
+
+    @cached_property
+    def _rows(self) -> Rows:
+        return self._code(self.batch, binned=False)
+
+    @cached_property
+    def _counts(self) -> Rows:
+        return self._code(self.batch if self.count is None else self.count(), binned=True)
+
+    def _code(self, batch: Batch, *, binned: bool) -> Rows:
+        rows = code_rows(batch, self.plan, self.favorable, binned=binned)
+        # A sample may favour another spelling of a name.
+        return replace(rows, groups=self.census.groups, labels=self.census.labels)
+
+    def describe(self) -> dict[str, Any]:
+        """What was read and what became of it, as plain JSON values. It quotes no feature value."""
+        census, roles, plan = self.census, self.roles, self.plan
+        drawn = self.batch.population.tally
+        shape = (len(census.groups), len(census.labels))
+        sizes = {
+            of: census.totals(census.stratum, shape[0] * shape[1], of).reshape(shape)
+            for of in ("rows", "people", "weight")
+        }
+        return {
+            "rows": {
+                "read": census.read,
+                "used": census.read - sum(census.left_out.values()),
+                "left_out": dict(census.left_out),
+                "sampled": round(drawn.people.sum()) if self.sampled and drawn else None,
+            },
+            "label": roles.label,
+            "sensitive": list(roles.sensitive),
+            "groups": list(census.groups),
+            "labels": list(census.labels),
+            "favorable": census.labels[self.favorable],
+            "favorable_named": self.options.favorable is not None,
+            "sizes": {of: amounts.tolist() for of, amounts in sizes.items()},
+            "weight": roles.weight,
+            "weight_kind": None if roles.weight is None else self.options.weight_kind,
+            "unit": plan.unit,
+            "players": {
+                player: [plan.features[place].name for place in places]
+                for player, places in plan.players.items()
+            },
+            "columns": self._describe_columns(),
+        }
+
+    def _describe_columns(self) -> dict[str, dict[str, Any]]:
+        roles = self.roles.reserved() | ({self.plan.unit: "unit"} if self.plan.unit else {})
+        types = {name: values.kind for name, values in self.batch.columns.items()}
+        types |= {name: "category" for name in (self.roles.label, *self.roles.sensitive)}
+        types |= {self.roles.weight: "number"} if self.roles.weight else {}
+        columns: dict[str, dict[str, Any]] = {
+            name: {"role": roles.get(name, "left_out"), "type": types.get(name)}
+            for name in self.roles.readings
+        }
+        for name, reason in self.plan.left_out.items():
+            columns[name]["reason"] = reason
+        for feature in self.plan.features:
+            columns[feature.name].update(role="feature", **self._describe_edges(feature))
+        return columns
+
+    def _describe_edges(self, feature: Feature) -> dict[str, Any]:
+        """The edges in the form that `cuts` takes."""
+        if feature.edges is None:
+            return {}
+        values, edges = self.batch.columns[feature.name], feature.edges.tolist()
+        return {"edges": list(map(values.spell, edges)) if values.kind == "date" else edges}
+
+    def fingerprint(self) -> dict[str, str]:
+        """A SHA-256 digest that tells this data from other data, and what it is a digest `of`."""
+        if not self.paths:
+            of = "the sampled rows" if self.sampled else "the rows and columns used"
+            return {"sha256": _digest_rows(self.rows()), "of": of}
+        if self.sampled:
+            facts = [(p.name, p.stat().st_size, p.stat().st_mtime_ns) for p in self.paths]
+            digest = hashlib.sha256(ascii(facts).encode()).hexdigest()
+            return {"sha256": digest, "of": "the names, sizes and dates of the files"}
+        of = "the file's bytes" if len(self.paths) == 1 else "the files' bytes, in order"
+        return {"sha256": _digest_files(self.paths), "of": of}
+
+
+def _digest_files(paths: Sequence[Path]) -> str:
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()
+
+
+def _digest_rows(rows: Rows) -> str:
+    names = [rows.groups, rows.labels, [(column.name, column.levels) for column in rows.columns]]
+    arrays = [rows.group, rows.label, rows.weight, rows.unit, *rows.predictions.values()]
+    arrays += [array for column in rows.columns for array in (column.codes, column.numbers)]
+    digest = hashlib.sha256(ascii(names).encode())
+    for array in arrays:
+        digest.update(b"" if array is None else array.tobytes())
+    return digest.hexdigest()

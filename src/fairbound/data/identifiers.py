@@ -1,0 +1,135 @@
+"""Tell features from identifiers and free text, and find the column that marks one person."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from fairbound.arrays import Codes
+from fairbound.data.cells.values import Values
+from fairbound.data.population import Population
+from fairbound.data.ranks import examples
+
+# With fewer distinct values than this, a column is never taken for an identifier.
+_FEWEST_VALUES = 20
+# A value that comes more often than this, on average, marks a place or a kind and not a person.
+_MOST_REPEATS = 50
+# The fewest chance events whose absence counts as evidence.
+_TELLING = 8
+_SENTENCE_WORDS = 6
+
+_NAMED_ID = re.compile(r"(^|[\W_])((?i:id|uuid|guid))$|[a-z](Id|ID)$|^(?i:id)[\W_]")
+_NAMED_PLACE = re.compile(
+    r"zip|post|tract|block|area|region|district|county|city|branch|store|school|site", re.IGNORECASE
+)
+
+
+def why_no_feature(name: str, values: Values) -> str | None:
+    """Why a column says nothing that would hold for other people, if that is so."""
+    if not _could_identify(values):
+        return None
+    mostly_distinct = values.distinct > values.present / 2
+    if values.kind == "number":
+        if _is_counter(values):
+            return "identifier: a row counter"
+        return "identifier: a numeric id" if mostly_distinct and _named_as_id(name) else None
+    if values.distinct > values.present / 10 and _is_prose(values):
+        return "free text"
+    return "identifier: a different value in most rows" if mostly_distinct else None
+
+
+def find_unit(
+    columns: Mapping[str, Values], suspects: Iterable[str], population: Population
+) -> str | None:
+    """The column among `suspects` whose repeated values are the same person again, if any.
+
+    A person keeps their group from row to row. So does a segregated postcode, so the column must
+    also be an identifier by itself or by name, or keep most other columns constant too.
+    """
+    found = [name for name in suspects if _marks_people(name, columns, population)]
+    return min(found, key=lambda n: (not _named_as_id(n), -columns[n].present, n), default=None)
+
+
+def unit_codes(values: Values, others: Codes) -> Codes:
+    """One code a person. Rows with no value are each their own, unless `others` are equal too."""
+    return np.where(values.index < values.distinct, values.index, values.distinct + others)
+
+
+def _could_identify(values: Values) -> bool:
+    if values.distinct < max(_FEWEST_VALUES, len(values.index) / 1000):
+        return False
+    whole = values.kind == "number" and bool((values.numbers == np.floor(values.numbers)).all())
+    return whole or values.kind == "category"
+
+
+def _named_as_id(name: str) -> bool:
+    return bool(_NAMED_ID.search(name)) and not _NAMED_PLACE.search(name)
+
+
+def _span(values: Values) -> float:
+    return float(values.numbers[-1] - values.numbers[0] + 1)
+
+
+def _is_counter(values: Values) -> bool:
+    """Whole numbers that repeat far less than any quantity with so narrow a range would."""
+    rows, span = values.present, _span(values)
+    by_chance = rows + span * math.expm1(-rows / span)
+    unbroken = values.distinct >= 0.95 * span and values.distinct > rows / 2
+    return unbroken or (by_chance >= _TELLING and rows - values.distinct <= by_chance / 8)
+
+
+def _is_prose(values: Values) -> bool:
+    words = values.words[:: len(values.words) // 1000 + 1]
+    return sum(len(word.split()) for word in words) >= _SENTENCE_WORDS * len(words)
+
+
+def _marks_people(name: str, columns: Mapping[str, Values], population: Population) -> bool:
+    values = columns[name]
+    if not _could_identify(values) or values.present < len(population) / 2:
+        return False
+    if not values.distinct < values.present <= _MOST_REPEATS * values.distinct:
+        return False
+    repeats = _Repeats(values)
+    keeps_group = repeats.keep(population.group)
+    reason = why_no_feature(name, values)
+    if reason is not None:
+        return (
+            reason != "free text"
+            and keeps_group is not False
+            and repeats.mostly_keep(population.group)
+        )
+    if not keeps_group or _NAMED_PLACE.search(name):
+        return False
+    if _named_as_id(name):
+        return True
+    if values.kind == "number" and _span(values) > 3 * values.distinct:
+        return False
+    others = [population.label, *(other.index for key, other in columns.items() if key != name)]
+    verdicts = [verdict for codes in others if (verdict := repeats.keep(codes)) is not None]
+    return len(verdicts) > 1 and sum(verdicts) >= len(verdicts) / 2
+
+
+class _Repeats:
+    """The values of a column that come more than once."""
+
+    def __init__(self, values: Values) -> None:
+        self.index = values.index
+        self.repeated = np.append(values.counts[:-1] > 1, False)
+        self.sizes, self.how_many = np.unique(values.counts[self.repeated], return_counts=True)
+        self.example = examples(values.index, len(self.repeated)).take(values.index)
+
+    def changes(self, codes: Codes) -> int:
+        """How many of the repeated values have rows that differ in `codes`."""
+        differ = np.zeros(len(self.repeated), dtype=np.bool_)
+        differ[self.index[codes != codes.take(self.example)]] = True
+        return int(np.count_nonzero(differ & self.repeated))
+
+    def mostly_keep(self, codes: Codes) -> bool:
+        return bool(self.changes(codes) <= self.how_many.sum() / 10)
+
+    def keep(self, codes: Codes) -> bool | None:
+        """Whether `codes` stay the same within each value; None if chance would do that too."""
+        shares = np.sort(np.bincount(codes))[-50:] / len(codes)
+        by_chance = self.how_many @ (1 - (shares ** self.sizes[:, None]).sum(axis=1))
+        return bool(self.changes(codes) <= by_chance / 20) if by_chance >= _TELLING else None

@@ -1,0 +1,1 @@
+"""Open a file or frame as named columns, without deciding what they hold."""
