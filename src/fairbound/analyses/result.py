@@ -1,12 +1,22 @@
-"""What every result has in common."""
+"""What every result has in common.
 
+This is the one module that reaches up to `fairbound.report`, and it does so only when asked to
+show something.
+"""
+
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from fairbound.files import PathLike, write_atomically
+
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
+
+    from fairbound.report.blocks import Summary
 
 SCHEMA_VERSION = 1
 
@@ -15,7 +25,8 @@ SCHEMA_VERSION = 1
 class Result(ABC):
     """`about` says what was read and how it was estimated; see `Fit.about`.
 
-    `kind` names the public function that makes the result.
+    Its `inputs` are the files that were read. They are never overwritten, and stay out of
+    `to_dict()`. `kind` names the public function that makes the result.
     """
 
     kind: ClassVar[str]
@@ -31,4 +42,47 @@ class Result(ABC):
 
     def to_dict(self) -> dict[str, Any]:
         """The whole result as plain JSON values."""
-        return {"schema_version": SCHEMA_VERSION, "kind": self.kind, **self.about, **self.content()}
+        about = {key: value for key, value in self.about.items() if key != "inputs"}
+        return {"schema_version": SCHEMA_VERSION, "kind": self.kind, **about, **self.content()}
+
+    def to_json(self, path: PathLike | None = None) -> str:
+        """`to_dict()` as JSON, also written to `path` if given. `fairbound.load` reads it back."""
+        return self._saved(json.dumps(self.to_dict(), indent=2, allow_nan=False) + "\n", path)
+
+    def to_html(self, path: PathLike | None = None) -> str:
+        """One self-contained, printable page, also written to `path` if given."""
+        from fairbound.report.html import page
+
+        return self._saved(page(self._summary()), path)
+
+    def to_csv(self, path: PathLike | None = None) -> str:
+        """`to_frame()` as CSV that runs no formula, also written to `path` if given."""
+        from fairbound.report.spreadsheet import inert_csv
+
+        return self._saved(inert_csv(self.to_frame()), path)
+
+    def plot(self) -> "Figure":
+        """The result's main charts, as a Matplotlib figure."""
+        from fairbound.report.figures import draw
+
+        return draw(self._summary())
+
+    def __repr__(self) -> str:
+        from fairbound.report.terminal import as_text
+
+        return as_text(self._summary())
+
+    def _repr_html_(self) -> str:
+        from fairbound.report.html import fragment
+
+        return fragment(self._summary())
+
+    def _summary(self) -> "Summary":
+        from fairbound.report.summary import summarize
+
+        return summarize(self.to_dict())
+
+    def _saved(self, text: str, path: PathLike | None) -> str:
+        if path is not None:
+            write_atomically(path, text, inputs=self.about.get("inputs", ()))
+        return text
