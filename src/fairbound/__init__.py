@@ -36,8 +36,10 @@ _HOMES = {
     "measure": "analyses.subset",
     "missingness": "studies.missingness",
     "pid": "solvers.pid",
+    "real_study": "studies.impact.real",
     "search": "analyses.search",
     "simulate": "studies.simulate",
+    "synthetic_study": "studies.impact.grid",
     "whatif": "analyses.whatif",
 }
 __all__ = ["datasets", *_HOMES]

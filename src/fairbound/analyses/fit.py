@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from fairbound.analyses.flags import flag_columns, flag_warning
 from fairbound.data import Dataset, Options, load
 from fairbound.estimators.choice import choose_estimator
 from fairbound.estimators.estimate import Estimator
@@ -18,6 +19,7 @@ class Fit:
     estimator: Estimator
     reason: str
     warnings: tuple[str, ...]
+    flags: Sequence[dict[str, Any]] = ()
 
     def about(self, warnings: Sequence[str] = ()) -> dict[str, Any]:
         """The keys that open every result, with an analysis's own `warnings` added."""
@@ -25,6 +27,7 @@ class Fit:
             **self.dataset.describe(),
             "estimator": self.estimator.name,
             "estimator_reason": self.reason,
+            "flags": list(self.flags),
             "seed": self.options.seed,
             "warnings": [*self.warnings, *warnings],
         }
@@ -34,4 +37,6 @@ def fit_table(data: object, options: Options, *, predictions: Sequence[str] = ()
     """Read the table and fit the estimator that `options` asks for."""
     dataset = load(data, options, predictions=predictions)
     estimator, reason, warnings = choose_estimator(dataset, options)
-    return Fit(options, dataset, estimator, reason, (*dataset.warnings, *warnings))
+    flags = flag_columns(estimator)
+    notes = (*dataset.warnings, *warnings, *map(flag_warning, flags))
+    return Fit(options, dataset, estimator, reason, notes, flags)

@@ -1,8 +1,8 @@
 """What every estimator returns, and what it must offer."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -38,7 +38,9 @@ class Estimate:
         """The same estimate for a classifier that sees the group: each cell splits by group."""
         rows = self.rows
         groups = len(rows.groups)
-        pairs, cell = np.unique(self.cell.astype(np.int64) * groups + rows.group, return_inverse=True)
+        pairs, cell = np.unique(
+            self.cell.astype(np.int64) * groups + rows.group, return_inverse=True
+        )
         observed = observe(rows, cell.astype(np.int32), len(pairs))
         if self.counted:
             return Estimate(observed, observed, cell.astype(np.int32), rows)
@@ -59,9 +61,26 @@ class Estimator(Protocol):
 
     name: str
     rows: Rows
+    #: Players found to say nothing, each with the most bits that could have gone unnoticed.
+    screened_out: Mapping[int, float]
 
     def estimate(self, subset: Collection[int]) -> Estimate:
         """The masses given only these players. It is cheap, and safe to call from threads."""
 
     def best_estimate(self) -> Estimate:
         """The masses given every player, as good as the estimator can make them. It is cached."""
+
+    def start(self) -> Any:
+        """The state of the empty subset. A walk over subsets pays for one player at a time."""
+
+    def extend(self, state: Any, player: int) -> Any:
+        """The state after one more player joins. The given state stays as it is."""
+
+    def read(self, state: Any) -> Estimate:
+        """The masses in this state."""
+
+    def parts(self, size: int) -> Sequence["Estimator"]:
+        """The same fit on random blocks of about `size` rows, where rows can be scored apart."""
+
+    def in_sample(self) -> "Estimator":
+        """The same fit, scored on rows that it was fitted to."""

@@ -1,0 +1,191 @@
+"""Which columns carry discrimination: the Shapley impacts of information measures."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import comb, fsum, log
+from typing import TYPE_CHECKING, Any, ClassVar, Unpack
+
+import numpy as np
+
+from fairbound.analyses.fit import Fit, fit_table
+from fairbound.analyses.impacts import Impacts, shapley_impacts
+from fairbound.analyses.intervals import bounds, family_wise_z
+from fairbound.analyses.measures import DEFAULT_MEASURES, Measure, Quantity, named_measures
+from fairbound.analyses.quantities import slopes
+from fairbound.analyses.result import Result
+from fairbound.data import Common, Options
+from fairbound.estimators.estimate import Estimator
+from fairbound.table import entropy
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_RATIOS = {"R_A": Quantity.SHARED_ABOUT_GROUP, "R_X": Quantity.SHARED_ABOUT_COLUMNS}
+# Below this many bits, a counted value is rounding and a solver's tolerance.
+_NOTHING = 1e-8
+
+
+@dataclass(frozen=True, repr=False)
+class Attribution(Result):
+    """`impacts[measure][column]` has a `value` in bits, its 95% interval and `finding`.
+
+    A finding clears zero in a test over all columns and measures together. `findings` lists the
+    columns that are one for some measure of discrimination.
+    """
+
+    kind: ClassVar[str] = "attribute"
+    impacts: Mapping[str, Mapping[str, Mapping[str, Any]]]
+    totals: Mapping[str, Mapping[str, float]]
+    findings: Sequence[str]
+    screened_out: Sequence[str]
+    entropy: Mapping[str, float]
+    shapley: Mapping[str, Any]
+    ratios: Mapping[str, float | None]
+
+    def content(self) -> dict[str, Any]:
+        keys = ("impacts", "totals", "findings", "screened_out", "entropy", "shapley", "ratios")
+        return {key: getattr(self, key) for key in keys}
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(
+            {"measure": measure, "column": column, **impact}
+            for measure, columns in self.impacts.items()
+            for column, impact in columns.items()
+        )
+
+
+def attribute(
+    data: object,
+    *,
+    label: str,
+    sensitive: str | Sequence[str],
+    measures: str | Sequence[str] = DEFAULT_MEASURES,
+    **options: Unpack[Common],
+) -> Attribution:
+    """Share out among the columns what they say about the group.
+
+    `measures` are names from `fairbound.MEASURES`, or `"all"`. The method is that of Aldarmini and
+    Nafea, "Information-theoretic quantification of inherent discrimination bias in training data
+    for supervised learning".
+
+    >>> import fairbound as fb
+    >>> adult = fb.datasets.adult()
+    >>> result = fb.attribute(
+    ...     adult, label="income", sensitive="sex", features=["relationship", "race"]
+    ... )
+    >>> round(result.impacts["dp"]["relationship"]["value"], 2)
+    0.39
+    """
+    named_measures(measures)
+    return attribute_of(fit_table(data, Options(label, sensitive, **options)), measures=measures)
+
+
+def attribute_of(fit: Fit, *, measures: str | Sequence[str] = DEFAULT_MEASURES) -> Attribution:
+    """The impacts on a table that is already fitted."""
+    options = fit.options
+    content = attribution(fit.estimator, measures, precision=options.precision, seed=options.seed)
+    reached, warnings = content["shapley"]["error"], []
+    if content["shapley"]["cut_short"]:
+        warnings.append(
+            f"Sampling of subsets stopped at its work limit with an error of {reached:.0%}, which "
+            "the intervals include. A smaller precision= allows more work."
+        )
+    return Attribution(fit.about(warnings), **content)
+
+
+def attribution(
+    estimator: Estimator, measures: str | Sequence[str], *, precision: float = 0.03, seed: int = 0
+) -> dict[str, Any]:
+    """The content of an `Attribution`, from an estimator alone."""
+    asked, rows = named_measures(measures), estimator.rows
+    products = list(dict.fromkeys(measure.factors for measure in asked))
+    names = list(rows.players)
+    members = [player for player in range(len(names)) if player not in estimator.screened_out]
+    found = shapley_impacts(estimator, members, products, precision=precision, seed=seed)
+    z = family_wise_z(len(names) * len({m.factors for m in asked if m.criteria}))
+    impacts, totals = {}, {}
+    for measure in asked:
+        *kept, total = _entries(found, products.index(measure.factors), measure, estimator, z)
+        by_player = dict(zip(members, kept, strict=True))
+        for player, most in estimator.screened_out.items():
+            reach = most * _largest_slope(found, measure)
+            by_player[player] = _entry(0.0, -reach if measure.signed else 0.0, reach, finding=False)
+        impacts[measure.name] = {name: by_player[player] for player, name in enumerate(names)}
+        unheard = float(np.linalg.norm([by_player[p]["high"] for p in estimator.screened_out]))
+        value = fsum(entry["value"] for entry in kept)
+        low, high = min(max(total["low"], 0.0), value), max(total["high"], value) + unheard
+        totals[measure.name] = {"value": value, "low": low, "high": high}
+    discriminating = [impacts[measure.name] for measure in asked if measure.criteria]
+    return {
+        "impacts": impacts,
+        "totals": totals,
+        "findings": [name for name in names if any(own[name]["finding"] for own in discriminating)],
+        "screened_out": [names[player] for player in sorted(estimator.screened_out)],
+        "entropy": {
+            name: entropy(np.bincount(codes, rows.weight) / rows.weight.sum())
+            for name, codes in (("group", rows.group), ("label", rows.label))
+        },
+        "shapley": {
+            "method": "exact" if found.exact else "sampled",
+            "subsets": 2 ** len(members)
+            if found.exact
+            else sum(len(g.visited) for g in found.games),
+            "error": found.subset_error,
+            "cut_short": found.cut_short,
+            "gap": max((gap for game in found.games for gap in game.gaps), default=0.0),
+        },
+        "ratios": {
+            name: _unique_ratio(found, shared, estimator)
+            for name, shared in _RATIOS.items()
+            if (shared,) in products
+        },
+    }
+
+
+def _entries(
+    found: Impacts, product: int, measure: Measure, estimator: Estimator, z: float
+) -> list[dict[str, Any]]:
+    """An entry for each member, and last one for their sum."""
+    value, bias, optimism = (a[:, product] for a in (found.value, found.bias, found.optimism))
+    error = np.sqrt(found.row_variance + found.subset_variance)[:, product]
+    modelled = estimator.name != "counts"
+    low, high = bounds(value, error, bias, optimism, modelled=modelled)
+    test_low, test_high = bounds(value, error, bias, optimism, modelled=modelled, z=z)
+    finding = (test_low > _NOTHING) | (measure.signed & (test_high < -_NOTHING))
+    if not measure.signed:
+        # The truth cannot be negative, so a negative score is the models' error alone.
+        high -= np.minimum(value, 0)
+        value, low = np.maximum(value, 0), np.maximum(low, 0)
+    return [
+        _entry(*ends, finding=bool(is_finding))
+        for *ends, is_finding in zip(value, low, high, finding, strict=True)
+    ]
+
+
+def _entry(value: float, low: float, high: float, *, finding: bool) -> dict[str, Any]:
+    return {"value": float(value), "low": float(low), "high": float(high), "finding": finding}
+
+
+def _largest_slope(found: Impacts, measure: Measure) -> float:
+    """How far one more bit in each factor could move the measure."""
+    seen = [values for game in found.games for _, values in game.visited]
+    return sum(slopes([max([_NOTHING, *(v[q] for v in seen)]) for q in measure.factors]))
+
+
+def _unique_ratio(found: Impacts, shared: Quantity, estimator: Estimator) -> float | None:
+    """The paper's equations 16 and 17: the mean share of I(A; X_S) that the label lacks."""
+    floor = _NOTHING if estimator.name == "counts" else 1 / (estimator.rows.effective_size * log(2))
+    shares, weights = [], []
+    for game in found.games:
+        for size, values in game.visited:
+            if values[Quantity.GROUP] > floor:
+                shares.append(min(1.0, max(0.0, 1 - values[shared] / values[Quantity.GROUP])))
+                # Orders visit every size equally often, though the middle sizes hold most subsets.
+                weights.append(1.0 if found.exact else comb(game.players, size) / 2**game.players)
+    return (
+        fsum(s * w for s, w in zip(shares, weights, strict=True)) / fsum(weights)
+        if shares
+        else None
+    )

@@ -1,0 +1,210 @@
+"""Shapley impacts on one estimator, with every source of their error."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+
+from fairbound.analyses.game import BIAS, TERMS, VALUE, MeasureGame, Product
+from fairbound.analyses.quantities import MUTUAL
+from fairbound.arrays import Floats
+from fairbound.data.rows import Rows
+from fairbound.estimators.estimate import Estimator
+from fairbound.progress import progress_bar
+from fairbound.solvers.shapley import exact_shapley, paired_order_shapley
+from fairbound.threads import in_threads
+
+BLOCK = 2048
+# Work is counted in rows read, never in seconds, so that results are the same on every machine.
+_ROWS_OF_OVERHEAD = 1000
+_EXACT_WORK = {"counts": 2.5e9, "crossfit": 2e7}
+_SAMPLED_WORK = {"counts": 2.5e9, "crossfit": 4e8}
+_USUAL_PRECISION = 0.03
+_FEWEST_DRAWS = 16
+# Sampling more subsets is pointless once their error is this small beside the rows' own.
+_SMALL_BESIDE_ROWS = 0.25
+_OPTIMISM_DRAWS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Impacts:
+    """Arrays [player, product] in bits, whose last row is the sum over the players.
+
+    `bias` is what counting may have added. `optimism` is how much more the models find in rows
+    that they were fitted to than in held-out ones.
+    """
+
+    value: Floats
+    bias: Floats
+    row_variance: Floats
+    subset_variance: Floats
+    optimism: Floats
+    exact: bool
+    games: Sequence[MeasureGame]
+    cut_short: bool = False
+
+    @property
+    def subset_error(self) -> float:
+        """The worst product's standard error from sampled subsets, relative to its impacts."""
+        scale = np.maximum(np.abs(self.value[:-1]).sum(axis=0), 1e-300)
+        return float((np.sqrt(self.subset_variance[:-1]).sum(axis=0) / scale).max())
+
+
+def shapley_impacts(
+    estimator: Estimator,
+    members: Sequence[int],
+    products: Sequence[Product],
+    *,
+    precision: float,
+    seed: int,
+) -> Impacts:
+    """Exact where all subsets are affordable, else sampled until the error meets `precision`."""
+    effort = (_USUAL_PRECISION / precision) ** 2
+    cost = _cost_of_a_row(estimator.rows, products)
+    rng = np.random.default_rng(seed)
+    # A mean over blocks of rows is right for a single quantity, but not for a product of them.
+    blocks = estimator.parts(BLOCK if max(map(len, products)) == 1 else len(estimator.rows))
+    games = [MeasureGame(block, members, products) for block in blocks]
+    optimism = _optimism(games, rng)
+    exact_work = 2 ** len(members) * (len(estimator.rows) + _ROWS_OF_OVERHEAD) * cost
+    with progress_bar("Sharing out the impacts") as advance:
+        if len(members) <= 4 or exact_work <= _EXACT_WORK[estimator.name] * effort:
+            game = MeasureGame(estimator, members, products)
+            worths = _with_total(exact_shapley(game, advance))
+            variance = _row_variance(worths, estimator.rows)
+            return Impacts(
+                worths[..., VALUE],
+                worths[..., BIAS],
+                variance,
+                0 * variance,
+                optimism,
+                True,
+                [game],
+            )
+        sampler = _Sampler(games, optimism, rng)
+        sweep = 2 * len(members) * (len(estimator.rows) + _ROWS_OF_OVERHEAD * len(games)) * cost
+        most = _SAMPLED_WORK[estimator.name] * effort / sweep
+        more = max(2, ceil(_FEWEST_DRAWS / len(games)))
+        while True:
+            impacts = sampler.draw(more)
+            needed = sampler.sweeps * _shortfall(impacts, precision)
+            wanted = min(most, needed)
+            if wanted <= sampler.sweeps:
+                return replace(impacts, cut_short=needed > sampler.sweeps)
+            advance(sampler.sweeps / wanted)
+            more = min(ceil(1.1 * wanted - sampler.sweeps), 2 * sampler.sweeps)
+
+
+def _cost_of_a_row(rows: Rows, products: Sequence[Product]) -> float:
+    """Relative to mutual information alone, with two groups and two labels."""
+    classes = len(rows.groups) * len(rows.labels)
+    shared = len({quantity for product in products for quantity in product} - set(MUTUAL))
+    return 0.5 + classes / 8 + shared * (1 if classes == 4 else 2 * classes)
+
+
+def _shortfall(impacts: Impacts, precision: float) -> float:
+    """How many times the subsets drawn so far the worst product needs."""
+    error = np.sqrt(impacts.subset_variance[:-1]).sum(axis=0)
+    allowed = np.maximum(
+        precision * np.abs(impacts.value[:-1]).sum(axis=0),
+        _SMALL_BESIDE_ROWS
+        * precision
+        / _USUAL_PRECISION
+        * np.sqrt(impacts.row_variance[:-1]).sum(axis=0),
+    )
+    return float(np.square(error / np.maximum(allowed, 1e-12)).max())
+
+
+def _with_total(worths: Floats) -> Floats:
+    return np.concatenate([worths, worths.sum(axis=0, keepdims=True)])
+
+
+def _row_variance(worths: Floats, rows: Rows) -> Floats:
+    return np.array([rows.variance_of_mean(player[:, TERMS]) for player in worths])
+
+
+def _optimism(games: Sequence[MeasureGame], rng: np.random.Generator) -> Floats:
+    """In-sample impacts less held-out ones, on the same rows and in the same orders."""
+    first = games[0]
+    if first.estimator.in_sample() is first.estimator:
+        return np.zeros((first.players + 1, len(first.products)))
+
+    def excess(job: tuple[MeasureGame, Sequence[int]]) -> Floats:
+        game, order = job
+        seen, unseen = (
+            paired_order_shapley(MeasureGame(estimator, game.members, game.products), order)
+            for estimator in (game.estimator.in_sample(), game.estimator)
+        )
+        return seen[..., VALUE] - unseen[..., VALUE]
+
+    draws = max(1, min(_OPTIMISM_DRAWS, _OPTIMISM_DRAWS * 2 * BLOCK // len(first.estimator.rows)))
+    jobs = [
+        (games[draw % len(games)], rng.permutation(first.players).tolist()) for draw in range(draws)
+    ]
+    return _with_total(np.mean(list(in_threads(excess, jobs)), axis=0))
+
+
+class _Batch(NamedTuple):
+    """Some draws on one block: `worths[draw, player, product, value or bias]` and their rows' variance."""
+
+    worths: Floats
+    row_variance: Floats
+
+
+class _Sampler:
+    """Draws random orders of the players, each block of rows its own.
+
+    Many orders on few rows each cost the same as few orders on all rows, and err far less.
+    """
+
+    def __init__(
+        self, games: Sequence[MeasureGame], optimism: Floats, rng: np.random.Generator
+    ) -> None:
+        self.games, self.optimism, self.rng = games, optimism, rng
+        self.batches: list[list[_Batch]] = [[] for _ in games]
+        self.sweeps = 0
+
+    def draw(self, sweeps: int) -> Impacts:
+        """Add this many draws on every block."""
+        # A lone block is split into several jobs, to keep the threads busy.
+        splits = min(sweeps, ceil(4 / len(self.games)))
+        jobs = [
+            (block, [self.rng.permutation(game.players).tolist() for _ in draws])
+            for block, game in enumerate(self.games)
+            for draws in np.array_split(np.arange(sweeps), splits)
+        ]
+        batches = in_threads(lambda job: _run_batch(self.games[job[0]], job[1]), jobs)
+        for (block, _), batch in zip(jobs, batches, strict=True):
+            self.batches[block].append(batch)
+        self.sweeps += sweeps
+        return self._impacts()
+
+    def _impacts(self) -> Impacts:
+        weight = np.array([game.estimator.rows.weight.sum() for game in self.games])
+        share = (weight / weight.sum())[:, None, None]
+        worths = np.array([np.concatenate([b.worths for b in own]) for own in self.batches])
+        # The longest batch has the least noise from its own orders in its row terms.
+        longest = [max(own, key=lambda batch: len(batch.worths)) for own in self.batches]
+        return Impacts(
+            value=(share * worths[..., VALUE].mean(axis=1)).sum(axis=0),
+            bias=(share * worths[..., BIAS].mean(axis=1)).sum(axis=0),
+            row_variance=(share**2 * [batch.row_variance for batch in longest]).sum(axis=0),
+            subset_variance=(share**2 * worths[..., VALUE].var(axis=1, ddof=1)).sum(axis=0)
+            / self.sweeps,
+            optimism=self.optimism,
+            exact=False,
+            games=self.games,
+        )
+
+
+def _run_batch(game: MeasureGame, orders: Sequence[Sequence[int]]) -> _Batch:
+    total = np.zeros((game.players + 1, len(game.products), 2 + len(game.estimator.rows)))
+    worths = []
+    for order in orders:
+        gains = paired_order_shapley(game, order)
+        worths.append(_with_total(gains[..., : TERMS.start]))
+        total[:-1] += gains
+    total[-1] = total[:-1].sum(axis=0)
+    return _Batch(np.array(worths), _row_variance(total, game.estimator.rows) / len(orders) ** 2)

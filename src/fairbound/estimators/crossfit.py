@@ -1,0 +1,78 @@
+"""The estimator for wide tables: fit on four fifths of the rows, and score the other fifth."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from fairbound.arrays import Codes, Flags, Floats
+from fairbound.data.rows import Rows
+from fairbound.estimators.encoding import Encoding, encode
+from fairbound.estimators.estimate import Estimate
+from fairbound.estimators.folds import FOLDS, assign_folds
+from fairbound.estimators.network import TUNE, FoldNetwork, Layout, freeze
+from fairbound.estimators.scoring import Scorer
+from fairbound.estimators.screening import screen
+from fairbound.progress import progress_bar
+from fairbound.threads import in_threads
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Crossfit(Scorer):
+    """Networks answer for subsets. For the whole table, boosted trees get a say on the label."""
+
+    encodings: Sequence[Encoding]
+    people: Floats
+
+    def best_estimate(self) -> Estimate:
+        return self._stacked
+
+    @cached_property
+    def _stacked(self) -> Estimate:
+        from fairbound.estimators.boosting import with_boosted_labels
+
+        return with_boosted_labels(
+            super().best_estimate(), self.encodings, self.model, self.people, self.seed
+        )
+
+
+def fit_crossfit(rows: Rows, *, seed: int) -> Crossfit:
+    """Fit, set aside the players with no held-out signal, and fit again without them."""
+    rng = np.random.default_rng(seed)
+    rows, fold = assign_folds(rows, rng)
+    people = rows.weight * (rows.effective_size / rows.weight.sum())
+    encodings = list(in_threads(lambda column: encode(column, rows, fold, people), rows.columns))
+    layout = Layout(rows, encodings, fold)
+    networks = [FoldNetwork(layout, people, *job) for job in enumerate(rng.spawn(FOLDS))]
+    columns = [np.flatnonzero(layout.player == player) for player in range(len(rows.players))]
+    playing = np.array([any(encodings[c].keys > 1 for c in own) for own in rows.players.values()])
+    constant = dict.fromkeys(np.flatnonzero(~playing).tolist(), 0.0)
+
+    _train(networks, playing, screening=True)
+    first = Crossfit(
+        rows,
+        layout.key,
+        fold,
+        columns,
+        freeze(networks),
+        constant,
+        seed,
+        encodings=encodings,
+        people=people,
+    )
+    keys = [sum(encodings[c].keys for c in own) for own in rows.players.values()]
+    screened_out = constant | screen(first, keys)
+    playing[list(screened_out)] = False
+    _train(networks, playing, screening=False)
+    return replace(first, trained=freeze(networks), screened_out=screened_out)
+
+
+def _train(networks: Sequence[FoldNetwork], playing: Flags, *, screening: bool) -> None:
+    if not playing.any():
+        return
+    with progress_bar("Screening columns" if screening else "Fitting") as advance:
+        for done, _ in enumerate(
+            in_threads(lambda n: n.train(playing, screening=screening), networks), 1
+        ):
+            advance(done / FOLDS)

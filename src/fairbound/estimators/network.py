@@ -1,0 +1,166 @@
+"""One small network a fold for P(group, label | any subset of the columns)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairbound.arrays import Codes, Flags, Floats, Indices, Singles
+from fairbound.data.rows import Rows
+from fairbound.estimators import network_kernels as kernels
+from fairbound.estimators.encoding import Encoding
+from fairbound.estimators.folds import FOLDS
+from fairbound.estimators.network_kernels import BATCH, HIDDEN
+
+TUNE = dict(
+    rate=0.01,
+    ridge=3.0,
+    lasso=0.1,
+    out=3.0,
+    epochs=15,
+    least=200_000,
+    most=2_000_000,
+    lasso2=0.5,
+    init=0.1,
+    second=1.0,
+    z=1.0,
+)
+# Steps between returns to Python, which bounds both memory and the wait after Ctrl-C.
+_STEPS_AT_ONCE = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    """The fold models, ready to score. Column keys index `tables[model, key, HIDDEN]`."""
+
+    tables: Singles
+    heads: Singles
+
+
+class Layout:
+    """Where every column's keys and inputs lie in the networks' shared arrays."""
+
+    def __init__(self, rows: Rows, encodings: Sequence[Encoding], fold: Codes) -> None:
+        members = list(rows.players.values())
+        self.encodings = [encodings[column] for columns in members for column in columns]
+        self.player = np.repeat(np.arange(len(members), dtype=np.int32), list(map(len, members)))
+        self.fold = fold
+        self.classes = len(rows.groups) * len(rows.labels)
+        self.outcome = (rows.group * len(rows.labels) + rows.label).astype(np.int32)
+        self.key = np.empty((len(rows), len(self.encodings)), np.int32)
+        #: Each block of inputs as (player, first, last). A column's first says that it is shown.
+        self.blocks: list[tuple[int, int, int]] = []
+        sizes, index, fixed = [], [], []
+        keys = inputs = 0
+        for place, encoding in enumerate(self.encodings):
+            self.key[:, place] = keys + encoding.key
+            scores = 0 if encoding.tallies is None else encoding.tallies.shape[2]
+            # NaN holds the place of the target scores, which differ from fold to fold.
+            blocks = [
+                np.ones((encoding.keys, 1)),
+                *encoding.blocks,
+                np.full((encoding.keys, scores), np.nan),
+            ]
+            dense = np.hstack(blocks)
+            key, column = np.nonzero(dense)
+            sizes.append(np.bincount(key))
+            index.append(inputs + column)
+            fixed.append(dense[key, column])
+            for block in filter(np.size, blocks):
+                self.blocks.append((self.player[place], inputs, inputs + block.shape[1]))
+                inputs += block.shape[1]
+            keys += encoding.keys
+        self.first_class = inputs
+        self.start = np.concatenate([[0], np.cumsum(np.concatenate(sizes))]).astype(np.int32)
+        self.index = np.concatenate(index).astype(np.int32)
+        self._fixed = np.concatenate(fixed).astype(np.float32)
+
+    def inputs(self, held_out: int) -> kernels.Inputs:
+        """The inputs of the model that does not see this fold."""
+        value = np.tile(self._fixed, (FOLDS, 1))
+        scores = [
+            encoding.target_scores(held_out).reshape(FOLDS, -1) for encoding in self.encodings
+        ]
+        value[:, np.isnan(self._fixed)] = np.hstack(scores)
+        return kernels.Inputs(self.key, self.player, self.start, self.index, value, self.fold)
+
+
+class FoldNetwork:
+    """The network that never sees one fold."""
+
+    def __init__(
+        self, layout: Layout, people: Floats, held_out: int, rng: np.random.Generator
+    ) -> None:
+        self.layout, self.held_out, self.rng = layout, held_out, rng
+        self.people = np.where(layout.fold == held_out, 0.0, people)
+        self.size = float(self.people.sum())
+        self.inputs = layout.inputs(held_out)
+        classes = layout.classes
+        tally = np.bincount(layout.outcome, self.people, classes) + 0.5
+        class_bias = np.pad(np.log(tally / tally.sum()), (0, -classes % HIDDEN))
+        self.weights = np.vstack(
+            [
+                rng.normal(0, TUNE["init"], (layout.first_class + classes, HIDDEN)),
+                np.zeros(HIDDEN),
+                class_bias.reshape(-1, HIDDEN),
+            ]
+        ).astype(np.float32)
+
+    def train(self, playing: Flags, *, screening: bool) -> None:
+        """Go on from the present weights, with only these players ever shown."""
+        if self.size == 0:
+            return
+        layout = self.layout
+        samples = np.clip(TUNE["epochs"] * self.size, TUNE["least"], TUNE["most"])
+        steps = int(samples * (1 if screening else TUNE["second"])) // BATCH
+        warm_up = np.minimum(1, np.arange(1, steps + 1) / 50)
+        rates = TUNE["rate"] * warm_up * np.linspace(1, 0, steps)
+        penalty = self._penalty(playing, TUNE["lasso"] * (1 if screening else TUNE["lasso2"]))
+        moments = np.zeros((2, *self.weights.shape), np.float32)
+        order = self._sample(steps * BATCH)
+        for done in range(0, steps, _STEPS_AT_ONCE):
+            kernels.train(
+                self.weights, moments, self.inputs, playing, layout.outcome, layout.classes,
+                layout.first_class, penalty, order[done * BATCH :],
+                rates[done : done + _STEPS_AT_ONCE], done, int(self.rng.integers(2**62)),
+            )  # fmt: skip
+
+    def _sample(self, count: int) -> Indices:
+        """Rows in proportion to their weights, shuffled one pass at a time."""
+        edges = np.cumsum(self.people)
+        in_pass = max(int(self.size), BATCH * 16)
+        passes = [
+            self.rng.permutation(
+                np.searchsorted(
+                    edges,
+                    (np.arange(in_pass) + self.rng.uniform(0.01, 0.99)) * (edges[-1] / in_pass),
+                )
+            )
+            for _ in range(-(-count // in_pass))
+        ]
+        return np.concatenate(passes)
+
+    def _penalty(self, playing: Flags, lasso: float) -> kernels.Penalty:
+        layout = self.layout
+        biases = layout.first_class + layout.classes
+        blocks = [
+            (first, last, TUNE["ridge"] / self.size, lasso / np.sqrt(self.size))
+            for player, first, last in layout.blocks
+            if playing[player]
+        ]
+        blocks += [
+            (layout.first_class, biases, TUNE["out"] / self.size, 0),
+            (biases, len(self.weights), 0, 0),
+        ]
+        first, last, ridge, group = np.array(blocks).T.copy()
+        return kernels.Penalty(first.astype(np.int32), last.astype(np.int32), ridge, group)
+
+
+def freeze(networks: Sequence[FoldNetwork]) -> Trained:
+    """Turn each key's inputs into one vector, so that scoring a column is one look-up."""
+    layout = networks[0].layout
+    tables = [
+        kernels.embed(n.weights, layout.start, layout.index, n.inputs.value[n.held_out])
+        for n in networks
+    ]
+    return Trained(np.stack(tables), np.stack([n.weights[layout.first_class :] for n in networks]))

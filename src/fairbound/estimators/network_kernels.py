@@ -1,0 +1,231 @@
+"""The compiled steps of the masked network: one hidden layer, trained by Adam.
+
+All weights are rows of one array [row, HIDDEN]: a row for each input, then one for each class,
+then the hidden layer's bias, then rows that hold the classes' biases. The first hidden units have
+no activation, so effects that merely add up need not pass through one.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fairbound.arrays import Codes, Flags, Floats, Indices, Singles
+from fairbound.compiled import vector_kernel
+
+HIDDEN = 64
+LINEAR_UNITS = 8
+BATCH = 128
+# No class is called impossible, which keeps one surprise from swamping a mean log loss.
+_SMALLEST_POSTERIOR = 1e-7
+
+
+class Inputs(NamedTuple):
+    """The inputs that each row switches on, as a sparse matrix over all columns' keys.
+
+    Key k = `key[row, column]` owns the entries from `start[k]` to `start[k + 1]`, each with an
+    `index` into the weights and a `value[row's fold, entry]`. Column c belongs to `player[c]`.
+    """
+
+    key: Codes
+    player: Codes
+    start: Codes
+    index: Codes
+    value: Singles
+    fold: Codes
+
+
+class Penalty(NamedTuple):
+    """The weight rows from `first[b]` to `last[b]` pay ridge[b]·‖w‖²/2 + lasso[b]·‖w‖."""
+
+    first: Codes
+    last: Codes
+    ridge: Floats
+    lasso: Floats
+
+
+@vector_kernel
+def _next_random(state: np.uint64) -> tuple[np.uint64, float]:
+    """A linear congruential step: Numba's own generators cost more than the rest of a mask."""
+    state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return state, float(state >> np.uint64(40)) / 16777216.0
+
+
+@vector_kernel
+def _softmax(
+    hidden: Singles, weights: Singles, first_class: int, active: Singles, out: Singles
+) -> None:
+    """Fill `active[HIDDEN]` and the posterior `out[class]` from the units' summed inputs."""
+    for unit in range(HIDDEN):
+        active[unit] = hidden[unit] if unit < LINEAR_UNITS or hidden[unit] > 0 else np.float32(0)
+    classes = len(out)
+    top = np.float32(-np.inf)
+    for outcome in range(classes):
+        logit = weights[first_class + classes + 1 + outcome // HIDDEN, outcome % HIDDEN]
+        for unit in range(HIDDEN):
+            logit += weights[first_class + outcome, unit] * active[unit]
+        out[outcome] = logit
+        top = max(top, logit)
+    total = np.float32(0)
+    for outcome in range(classes):
+        out[outcome] = math.exp(max(out[outcome] - top, np.float32(-30)))
+        total += out[outcome]
+    for outcome in range(classes):
+        out[outcome] /= total
+
+
+@vector_kernel
+def _adam_step(
+    weights: Singles, gradient: Singles, moments: Singles, penalty: Penalty, rate: float, step: int
+) -> None:
+    """Apply and clear the batch's summed `gradient`. `moments` is [2, row, HIDDEN]."""
+    size = np.float32(rate * math.sqrt(1 - 0.99**step) / (1 - 0.9**step))
+    for block in range(len(penalty.first)):
+        square = np.float32(1e-6)
+        for row in range(penalty.first[block], penalty.last[block]):
+            for unit in range(HIDDEN):
+                square += weights[row, unit] * weights[row, unit]
+        decay = np.float32(penalty.ridge[block] + penalty.lasso[block] / math.sqrt(square))
+        for row in range(penalty.first[block], penalty.last[block]):
+            for unit in range(HIDDEN):
+                slope = gradient[row, unit] * np.float32(1 / BATCH) + decay * weights[row, unit]
+                # The tiny constants keep idle weights out of slow subnormal arithmetic.
+                mean = (
+                    np.float32(0.9) * moments[0, row, unit]
+                    + np.float32(0.1) * slope
+                    + np.float32(1e-16)
+                )
+                power = (
+                    np.float32(0.99) * moments[1, row, unit]
+                    + np.float32(0.01) * slope * slope
+                    + np.float32(1e-10)
+                )
+                moments[0, row, unit], moments[1, row, unit] = mean, power
+                weights[row, unit] -= size * mean / math.sqrt(power)
+                gradient[row, unit] = 0
+
+
+@vector_kernel
+def train(
+    weights: Singles, moments: Singles, inputs: Inputs, playing: Flags, outcome: Codes, classes: int,
+    first_class: int, penalty: Penalty, order: Indices, rates: Floats, steps_done: int, seed: int,
+) -> None:  # fmt: skip
+    """Take one step at each of `rates`, on the next batch of `order`, under random masks."""
+    gradient = np.zeros(weights.shape, np.float32)
+    hidden, active = np.empty(HIDDEN, np.float32), np.empty(HIDDEN, np.float32)
+    error = np.empty(classes, np.float32)
+    shown = np.empty(len(inputs.player), np.int32)
+    bias = first_class + classes
+    state = np.uint64(seed)
+    for step in range(len(rates)):
+        for row in order[step * BATCH : (step + 1) * BATCH]:
+            state, count = _draw_mask(state, inputs.key[row], inputs.player, playing, shown)
+            value = inputs.value[inputs.fold[row]]
+            for unit in range(HIDDEN):
+                hidden[unit] = weights[bias, unit]
+            for key in shown[:count]:
+                for entry in range(inputs.start[key], inputs.start[key + 1]):
+                    source, scale = inputs.index[entry], value[entry]
+                    for unit in range(HIDDEN):
+                        hidden[unit] += scale * weights[source, unit]
+            _softmax(hidden, weights, first_class, active, error)
+            error[outcome[row]] -= 1
+            _back_to_hidden(error, active, weights, first_class, gradient, hidden)
+            for key in shown[:count]:
+                for entry in range(inputs.start[key], inputs.start[key + 1]):
+                    source, scale = inputs.index[entry], value[entry]
+                    for unit in range(HIDDEN):
+                        gradient[source, unit] += scale * hidden[unit]
+        _adam_step(weights, gradient, moments, penalty, rates[step], steps_done + step + 1)
+
+
+@vector_kernel
+def _draw_mask(
+    state: np.uint64, keys: Codes, player: Codes, playing: Flags, shown: Codes
+) -> tuple[np.uint64, int]:
+    """List in `shown` the keys of a random subset of the players, and count them.
+
+    The keep rate is uniform, as Shapley weights are, but for a fifth of the draws that keep all:
+    the frontier and the effects of dropping a column rest on the largest subsets.
+    """
+    state, keep_rate = _next_random(state)
+    keep_rate *= 1.25
+    count, last, keep = 0, -1, False
+    for column in range(len(player)):
+        if player[column] != last:
+            last = player[column]
+            state, draw = _next_random(state)
+            keep = playing[last] & (draw < keep_rate)
+        shown[count] = keys[column]
+        count += keep
+    return state, count
+
+
+@vector_kernel
+def _back_to_hidden(
+    error: Singles,
+    active: Singles,
+    weights: Singles,
+    first_class: int,
+    gradient: Singles,
+    out: Singles,
+) -> None:
+    """Add the output layer's and the biases' gradients, and leave the hidden units' in `out`."""
+    bias = first_class + len(error)
+    for unit in range(HIDDEN):
+        out[unit] = 0
+    for outcome in range(len(error)):
+        slope = error[outcome]
+        gradient[bias + 1 + outcome // HIDDEN, outcome % HIDDEN] += slope
+        for unit in range(HIDDEN):
+            out[unit] += slope * weights[first_class + outcome, unit]
+            gradient[first_class + outcome, unit] += slope * active[unit]
+    for unit in range(HIDDEN):
+        out[unit] = out[unit] if active[unit] != 0 else np.float32(0)
+        gradient[bias, unit] += out[unit]
+
+
+@vector_kernel
+def embed(weights: Singles, start: Codes, index: Codes, value: Singles) -> Singles:
+    """What each key adds to the hidden units, as [key, HIDDEN]."""
+    table = np.zeros((len(start) - 1, HIDDEN), np.float32)
+    for key in range(len(table)):
+        for entry in range(start[key], start[key + 1]):
+            for unit in range(HIDDEN):
+                table[key, unit] += value[entry] * weights[index[entry], unit]
+    return table
+
+
+@vector_kernel
+def add_columns(
+    hidden: Singles, tables: Singles, model: Codes, key: Codes, columns: Indices
+) -> Singles:
+    """`hidden[row, HIDDEN]` after these columns join, from `tables[model, key, HIDDEN]`."""
+    joined = np.empty(hidden.shape, np.float32)
+    for row in range(len(hidden)):
+        for unit in range(HIDDEN):
+            joined[row, unit] = hidden[row, unit]
+        for column in columns:
+            table, place = model[row], key[row, column]
+            for unit in range(HIDDEN):
+                joined[row, unit] += tables[table, place, unit]
+    return joined
+
+
+@vector_kernel
+def posterior_masses(
+    hidden: Singles, heads: Singles, model: Codes, weight: Floats, classes: int
+) -> Floats:
+    """Each row's weight spread over the classes. `heads[model]` is the weights from the classes on."""
+    masses = np.empty((len(hidden), classes))
+    active, posterior = np.empty(HIDDEN, np.float32), np.empty(classes, np.float32)
+    for row in range(len(hidden)):
+        _softmax(hidden[row], heads[model[row]], np.int64(0), active, posterior)
+        total = 0.0
+        for outcome in range(classes):
+            total += posterior[outcome] + _SMALLEST_POSTERIOR
+        for outcome in range(classes):
+            masses[row, outcome] = (posterior[outcome] + _SMALLEST_POSTERIOR) * (
+                weight[row] / total
+            )
+    return masses

@@ -1,0 +1,105 @@
+"""Score rows with trained fold networks, under any subset of the players."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from fairbound.arrays import Codes, Floats, Indices, Singles
+from fairbound.data.rows import Rows
+from fairbound.estimators.estimate import Estimate, observe
+from fairbound.estimators.folds import FOLDS, random_blocks, take
+from fairbound.estimators.network import Trained
+from fairbound.estimators.network_kernels import add_columns, posterior_masses
+
+_ROWS_IN_CACHE = 2048
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """An `Estimator` in which network `model[row]` scores each row, and each row is a cell.
+
+    `columns[player]` lists the player's positions in `key[row, position]`.
+    """
+
+    rows: Rows
+    key: Codes
+    model: Codes
+    columns: Sequence[Indices]
+    trained: Trained
+    screened_out: Mapping[int, float]
+    seed: int
+    name: str = "crossfit"
+
+    def estimate(self, subset: Collection[int]) -> Estimate:
+        shown = [
+            self.columns[player] for player in sorted(subset) if player not in self.screened_out
+        ]
+        if not shown:
+            fitted = self._share[:, None, None] * self._observed.sum(axis=0)
+            return Estimate(fitted, self._observed, self._cell, self.rows)
+        columns, masses = np.concatenate(shown), []
+        for first in range(0, len(self.rows), _ROWS_IN_CACHE):
+            run = slice(first, first + _ROWS_IN_CACHE)
+            model = self.model[run]
+            hidden = add_columns(
+                self._bias[model], self.trained.tables, model, self.key[run], columns
+            )
+            masses.append(self._masses(hidden, run))
+        return Estimate(np.concatenate(masses), self._observed, self._cell, self.rows)
+
+    def best_estimate(self) -> Estimate:
+        return self.estimate(range(len(self.columns)))
+
+    def start(self) -> Singles:
+        return self._bias[self.model]
+
+    def extend(self, state: Singles, player: int) -> Singles:
+        if player in self.screened_out:
+            return state
+        return add_columns(state, self.trained.tables, self.model, self.key, self.columns[player])
+
+    def read(self, state: Singles) -> Estimate:
+        return Estimate(self._masses(state, slice(None)), self._observed, self._cell, self.rows)
+
+    def parts(self, size: int) -> Sequence["Scorer"]:
+        bare = replace(self.rows, columns=(), predictions={})
+        return [
+            Scorer(
+                take(bare, block),
+                self.key[block],
+                self.model[block],
+                self.columns,
+                self.trained,
+                self.screened_out,
+                self.seed,
+            )
+            for block in random_blocks(bare, size, np.random.default_rng(self.seed))
+        ]
+
+    def in_sample(self) -> "Scorer":
+        return replace(self, model=(self.model + 1) % FOLDS)
+
+    def _masses(self, hidden: Singles, run: slice) -> Floats:
+        _, groups, labels = self._observed.shape
+        masses = posterior_masses(
+            hidden, self.trained.heads, self.model[run], self._share[run], groups * labels
+        )
+        return masses.reshape(-1, groups, labels)
+
+    @cached_property
+    def _bias(self) -> Singles:
+        return self.trained.heads[:, len(self.rows.groups) * len(self.rows.labels)]
+
+    @cached_property
+    def _cell(self) -> Codes:
+        return np.arange(len(self.rows), dtype=np.int32)
+
+    @cached_property
+    def _share(self) -> Floats:
+        return np.asarray(self.rows.weight / self.rows.weight.sum())
+
+    @cached_property
+    def _observed(self) -> Floats:
+        return observe(self.rows, self._cell, len(self.rows))

@@ -1,0 +1,68 @@
+"""Find the players that say nothing about the group or the label on held-out rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fairbound.arrays import Floats
+from fairbound.estimators.network import TUNE
+from fairbound.estimators.scoring import Scorer
+from fairbound.threads import in_threads
+
+_BLOCK = 2048
+_FEWEST_ROW_ORDERS = 60_000
+_MOST_ORDERS = 16
+_Z95 = 1.96
+
+
+def screen(scorer: Scorer, keys: Sequence[int]) -> dict[int, float]:
+    """The players to set aside, each with the most bits that it might still hold.
+
+    A player is judged by its mean gain in log loss over random subsets of the others, so that one
+    that matters only with a partner is kept, and so is each of two copies.
+    """
+    rows = scorer.rows
+    players = [p for p in range(len(rows.players)) if p not in scorer.screened_out]
+    if not players:
+        return {}
+    parts = scorer.parts(_BLOCK)
+    orders = min(_MOST_ORDERS, -(-_FEWEST_ROW_ORDERS // len(rows)))
+    jobs = zip(parts, np.random.default_rng(scorer.seed).spawn(len(parts)), strict=True)
+    means, variances = zip(
+        *in_threads(lambda job: _gains(*job, players, orders), jobs), strict=True
+    )
+    share = np.array([[part.rows.weight.sum()] for part in parts]) / rows.weight.sum()
+    gain, error = (share * means).sum(axis=0), np.sqrt((share**2 * variances).sum(axis=0))
+    # The penalty can silence a weak column, whose gain and error are then both zero. It would
+    # have been heard above a few standard deviations of the chi-square of its own table.
+    freedom = (len(rows.groups) * len(rows.labels) - 1) * np.array([keys[p] for p in players])
+    unheard = 3 * np.sqrt(2 * freedom) / (2 * rows.effective_size * np.log(2))
+    most = np.maximum(gain, 0) + _Z95 * error + unheard
+    return {
+        player: float(most[place])
+        for place, player in enumerate(players)
+        if gain[place] <= TUNE["z"] * error[place]
+    }
+
+
+def _gains(
+    part: Scorer, rng: np.random.Generator, players: Sequence[int], orders: int
+) -> tuple[Floats, Floats]:
+    """The mean and the variance of each player's gain on one block, in bits."""
+    gains = np.zeros((len(players), len(part.rows)))
+    for _ in range(orders):
+        order = rng.permutation(len(players))
+        for direction in (order, order[::-1]):
+            state = part.start()
+            before = _log_likelihood(part, state)
+            for place in direction:
+                state = part.extend(state, players[place])
+                after = _log_likelihood(part, state)
+                gains[place] += (after - before) / (2 * orders)
+                before = after
+    return np.average(gains, axis=1, weights=part.rows.weight), part.rows.variance_of_mean(gains)
+
+
+def _log_likelihood(part: Scorer, state: Floats) -> Floats:
+    estimate = part.read(state)
+    return np.log2(estimate.per_row(estimate.fitted))

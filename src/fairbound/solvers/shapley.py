@@ -1,0 +1,159 @@
+"""Shapley values of any set function, exactly or from sampled orders.
+
+A subset's worth is an array. Shapley values are linear in it, so one walk serves every measure,
+together with whatever else is linear, such as each row's influence.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from math import comb
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fairbound.arrays import Floats
+from fairbound.compiled import vector_kernel
+from fairbound.threads import in_threads
+
+# Subtrees are fixed by the game alone, so the sums do not depend on the thread count.
+_LARGE_GAME_SUBTREE_BITS = 4
+_SMALL_GAME = 8
+
+
+class Game(Protocol):
+    """A set function whose subsets are built one player at a time."""
+
+    players: int
+
+    def start(self) -> Any:
+        """The state of the empty subset."""
+
+    def extend(self, state: Any, player: int) -> Any:
+        """The state with one more player. The given state stays as it is."""
+
+    def worth(self, state: Any) -> Floats:
+        """A new array, of the same shape for every subset."""
+
+
+def exact_shapley(game: Game, progress: Callable[[float], None] = lambda _: None) -> Floats:
+    """The Shapley values [player, ...], from one depth-first walk over all subsets."""
+    fixed = min(game.players, _LARGE_GAME_SUBTREE_BITS if game.players > _SMALL_GAME else 2)
+    roots = [[p for p in range(fixed) if bits >> p & 1] for bits in range(2**fixed)]
+    shares = in_threads(lambda root: _Subtree(game, root, fixed).values(), roots)
+    values = next(shares)
+    for done, share in enumerate(shares, start=2):
+        values += share
+        progress(done / len(roots))
+    return values
+
+
+class _Subtree:
+    """The subsets that hold exactly `root` among the first `fixed` players.
+
+    With w(s) the weight of a subset of size s that a player joins, a subset adds
+    (w(s − 1) + w(s)) · worth to each of its members and takes w(s) · worth from everybody. All
+    subsets below a node hold the player who joined there, so their sum is credited once.
+    """
+
+    def __init__(self, game: Game, root: Sequence[int], fixed: int) -> None:
+        self.game, self.root, self.fixed = game, root, fixed
+        count = game.players
+        # The closing zero is both w(count) and w(−1).
+        self.weight = [1 / (count * comb(count - 1, size)) for size in range(count)] + [0.0]
+
+    def values(self) -> Floats:
+        state = reduce(self.game.extend, self.root, self.game.start())
+        worth = self.game.worth(state)
+        self.credit = np.zeros((self.game.players, *worth.shape))
+        self.debit = np.zeros(worth.shape)
+        self.credit[list(self.root)] = self._walk(state, worth, len(self.root), self.fixed)
+        self.credit -= self.debit
+        return self.credit
+
+    def _walk(self, state: Any, worth: Floats, size: int, first: int) -> Floats:
+        """The members' credit from this subset and all below it. It reuses `worth`."""
+        outside = self.weight[size]
+        _split(worth.ravel(), self.debit.ravel(), self.weight[size - 1] + outside, outside)
+        for player in range(first, self.game.players):
+            child = self.game.extend(state, player)
+            below = self._walk(child, self.game.worth(child), size + 1, player + 1)
+            _add_twice(below.ravel(), self.credit[player].ravel(), worth.ravel())
+        return worth
+
+
+@vector_kernel
+def _split(worth: Floats, debit: Floats, for_members: float, for_all: float) -> None:
+    for entry in range(len(worth)):
+        debit[entry] += for_all * worth[entry]
+        worth[entry] *= for_members
+
+
+@vector_kernel
+def _add_twice(amount: Floats, first: Floats, second: Floats) -> None:
+    for entry in range(len(amount)):
+        first[entry] += amount[entry]
+        second[entry] += amount[entry]
+
+
+def paired_order_shapley(game: Game, order: Sequence[int]) -> Floats:
+    """The mean gains [player, ...] along `order` and its reverse.
+
+    Over random orders this is an unbiased estimate of the Shapley values. Each one sums to the
+    whole game's worth, and is exact where players interact only in pairs.
+    """
+    empty = game.worth(game.start())
+    gains = np.zeros((game.players, *empty.shape))
+    for direction in (order, order[::-1]):
+        state, before = game.start(), empty
+        for player in direction:
+            state = game.extend(state, player)
+            after = game.worth(state)
+            _add_half_gain(gains[player].ravel(), before.ravel(), after.ravel())
+            before = after
+    return gains
+
+
+@vector_kernel
+def _add_half_gain(gains: Floats, before: Floats, after: Floats) -> None:
+    for entry in range(len(gains)):
+        gains[entry] += 0.5 * (after[entry] - before[entry])
+
+
+def shapley_of(
+    function: Callable[[tuple[int, ...]], ArrayLike],
+    players: int,
+    *,
+    evaluations: int = 2048,
+    seed: int = 0,
+) -> Floats:
+    """The Shapley values [player, ...] of a function of sorted tuples of players.
+
+    They are exact where all subsets fit in `evaluations`, and sampled beyond.
+    """
+    game = _FunctionGame(function, players)
+    if 2**players <= evaluations:
+        values = exact_shapley(game)
+    else:
+        rng = np.random.default_rng(seed)
+        orders = [
+            rng.permutation(players).tolist() for _ in range(max(1, evaluations // (2 * players)))
+        ]
+        values = np.mean([paired_order_shapley(game, order) for order in orders], axis=0)
+    return values[..., 0]
+
+
+@dataclass
+class _FunctionGame:
+    function: Callable[[tuple[int, ...]], ArrayLike]
+    players: int
+
+    def start(self) -> tuple[int, ...]:
+        return ()
+
+    def extend(self, state: tuple[int, ...], player: int) -> tuple[int, ...]:
+        return tuple(sorted((*state, player)))
+
+    def worth(self, state: tuple[int, ...]) -> Floats:
+        return np.array(self.function(state), dtype=np.float64, order="C")[..., None]
