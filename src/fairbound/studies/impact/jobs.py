@@ -35,12 +35,18 @@ def run_jobs(
     records = {at: kept for at, path in enumerate(paths) if (kept := _kept(path)) is not None}
     waiting = [at for at in range(len(jobs)) if at not in records]
     # Processes, because a job is many small steps of Python, between which threads would queue.
-    pool = Parallel(max(min(thread_count(), len(waiting)), 1), return_as="generator_unordered")
+    workers = max(min(thread_count(), len(waiting)), 1)
+    pool = Parallel(workers, return_as="generator_unordered", initializer=_use_one_thread)
     with progress_bar(description) as show:
         for at, record in pool(delayed(_run)(work, jobs[at], paths[at], at) for at in waiting):
             records[at] = record
             show(len(records) / len(jobs))
     return [records[at] for at in range(len(jobs))]
+
+
+def _use_one_thread() -> None:
+    """Worker processes already fill the cores."""
+    os.environ["FAIRBOUND_THREADS"] = "1"
 
 
 def _file_name(work: Callable[..., Record], job: Mapping[str, Any]) -> str:

@@ -36,6 +36,11 @@ def scores(confusion: Floats, favorable: int) -> Floats:
     )
 
 
+def named_scores(values: Floats) -> dict[str, float]:
+    """`values[score]` by name."""
+    return dict(zip(SCORES, values.tolist(), strict=True))
+
+
 def normalised_error(forecast: Floats, observed: Floats) -> Floats:
     """The paper's error, from 0 to 1, between arrays [..., column, score], as [..., score].
 
