@@ -1,5 +1,6 @@
 """The best accuracy that any classifier reaches on a table, at each level of fairness."""
 
+from fairbound.solvers.frontier.blackwell import BlackwellSolver
 from fairbound.solvers.frontier.metrics import (
     METRICS,
     accuracy,
@@ -15,6 +16,7 @@ from fairbound.solvers.frontier.solver import FrontierSolver
 
 __all__ = [
     "METRICS",
+    "BlackwellSolver",
     "FrontierSolver",
     "Point",
     "Rule",

@@ -31,18 +31,17 @@ class ColumnGeneration:
         self._program, self._by_pair = program, by_pair
         size, labels = len(program), program.labels
         rows = 2 * size + 1
-        windows = np.unique(program.anchor)[:, None] == program.anchor
+        windows = program.windows()
         self._first_rule = self._used = rows + len(windows)
         capacity = self._first_rule + _MOST_RULES
         self._matrix = np.zeros((capacity, rows))
         self._matrix[:rows] = np.eye(rows)
-        self._matrix[rows : self._used, :-1] = np.hstack([1.0 * windows, -1.0 * windows])
+        self._matrix[rows : self._used, :-1] = np.hstack([windows, -windows])
         self._gain = np.zeros(capacity)
         self._scores = np.zeros((capacity, len(by_pair), labels))
         self._confusions = np.zeros_like(self._scores)
-        weights = np.zeros((size, program.groups, labels, labels))
-        weights[np.arange(size), program.group] = program.weights
-        self._contrasts = (weights - weights[program.anchor]).reshape(size, -1, labels)
+        weights = program.matrix()
+        self._contrasts = weights - weights[program.anchor]
         self._reward = program.scores(np.zeros(size)).reshape(-1, labels)
         self._guessing = np.outer(by_pair.sum(axis=1), np.full(labels, 1 / labels))
         self._jitter = _NUDGE * np.random.default_rng(0).uniform(0.1, 1, rows)

@@ -26,6 +26,7 @@ class Point:
     confusion: Floats
     rule: Rule
     prices: Floats
+    history: tuple[float, ...] = ()
 
 
 class Program:
@@ -75,6 +76,16 @@ class Program:
         """The constraints that are not anchors: one for each degree of freedom in the prices."""
         return np.asarray(self.anchor != np.arange(len(self)))
 
+    def windows(self) -> Floats:
+        """Which constraints share each window, as zeros and ones [window, constraint]."""
+        return np.asarray(np.flatnonzero(~self.followers)[:, None] == self.anchor, dtype=np.float64)
+
+    def matrix(self) -> Floats:
+        """Each constraint's weights on all the confusion masses, [constraint, pair, prediction]."""
+        matrix = np.zeros((len(self), self.groups, self.labels, self.labels))
+        matrix[np.arange(len(self)), self.group] = self.weights
+        return matrix.reshape(len(self), self.groups * self.labels, self.labels)
+
     def widths(self, alpha: float) -> Floats:
         """The width of each constraint's window."""
         return np.where(self._swept, np.minimum(alpha, self._caps), self._caps)
@@ -94,6 +105,16 @@ class Program:
         scores = np.tile(np.eye(self.labels), (self.groups, 1, 1))
         np.subtract.at(scores, self.group, prices[:, None, None] * self.weights)
         return scores
+
+    def influence(self, prices: Floats, confusion: Floats) -> Floats:
+        """How the optimum moves with one more row of each [group, label, prediction].
+
+        The row is paid its score, and also adds to the denominators of its group's rates.
+        """
+        influence = self.scores(prices)
+        dilution = prices * self.values(confusion) / self.base
+        np.add.at(influence, self.group, (dilution[:, None] * self.given)[:, :, None])
+        return influence
 
     def upper_bound(self, by_pair: Floats, prices: Floats, alpha: float) -> float:
         """A bound on the optimum for masses [pair, cell], if each rate's prices sum to zero."""

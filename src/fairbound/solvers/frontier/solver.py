@@ -71,7 +71,7 @@ class FrontierSolver:
     @cached_property
     def binding_alpha(self) -> float:
         """The violation of the loosest rule. No alpha from here up costs anything."""
-        return float(violation(self.loosest.confusion, self.fairness, self.favorable, self.judged))
+        return self._violation(self.loosest)
 
     def at(self, alpha: float) -> Point:
         """The certified optimum at this alpha."""
@@ -84,6 +84,9 @@ class FrontierSolver:
         for alpha in sorted(alphas, reverse=True):
             self.at(alpha)
         return [self.at(alpha) for alpha in alphas]
+
+    def _violation(self, point: Point) -> float:
+        return float(violation(point.confusion, self.fairness, self.favorable, self.judged))
 
     def _solve(self, alpha: float, looser: Point) -> Point:
         if self.program.excess(looser.confusion, alpha) <= 1e-12:

@@ -1,0 +1,128 @@
+"""Score solved points on the observed rows, and say how far each may be from the population's."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from fairbound.analyses.frontier.counting import CountedCells
+from fairbound.analyses.frontier.rates import Z, judged_pairs, rate_sizes, standard_errors
+from fairbound.analyses.frontier.request import Request
+from fairbound.arrays import Floats
+from fairbound.estimators.estimate import Estimate
+from fairbound.solvers.frontier import (
+    BlackwellSolver,
+    FrontierSolver,
+    Point,
+    accuracy,
+    confusion,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """One point, scored on the observed rows, whose `confusion` masses it holds.
+
+    The truth is taken to lie from `value - overstated` to `value + understated`, give or take the
+    sampling error of the weighted mean of `terms[row]`, which are the rows' influences.
+    """
+
+    point: Point
+    value: float
+    overstated: float
+    understated: float
+    terms: Floats
+    confusion: Floats
+
+
+class Curve:
+    """The frontier of one estimate.
+
+    With `spare_tiny`, the rates of tiny groups are left free. With `pool_rows`, counted rows that
+    have the same influence are pooled, so `rows` and `terms` no longer match the estimate's rows.
+    """
+
+    def __init__(
+        self, estimate: Estimate, request: Request, *, spare_tiny: bool, pool_rows: bool = False
+    ) -> None:
+        if request.use_sensitive:
+            estimate = estimate.seeing_group()
+        self.request = request
+        self.judged = judged_pairs(estimate.rows) if spare_tiny else None
+        self._counted = CountedCells(estimate, pool_rows=pool_rows) if estimate.counted else None
+        self.estimate = self._counted.estimate if self._counted else estimate
+        self.rows = self.estimate.rows
+        self.solver = (BlackwellSolver if request.method == "blackwell" else FrontierSolver)(
+            self.estimate.fitted,
+            fairness=request.fairness,
+            limits=request.limits,
+            favorable=self.rows.favorable,
+            judged=self.judged,
+        )
+        program = self.solver.program
+        self.metrics = tuple(dict.fromkeys([*request.fairness, *request.limits]))
+        self.sizes = rate_sizes(self.rows, self.metrics)
+        self._constraint_sizes = self.sizes[program.rate, program.group]
+        self._label_shares = np.einsum("xay->y", self.estimate.observed)
+        self._pair = self.rows.group * program.labels + self.rows.label
+        self._readings: dict[float, Reading] = {}
+
+    @property
+    def floor(self) -> float:
+        """The accuracy of always predicting the commonest label."""
+        return float(self._label_shares.max())
+
+    def least(self, alpha: float) -> float:
+        """An accuracy that needs no features at this alpha.
+
+        It is the floor, unless accuracy equality rules that out and leaves only guessing.
+        """
+        if "accuracy_equality" not in self.metrics:
+            return self.floor
+        always = np.eye(len(self._label_shares))[self._label_shares.argmax()]
+        excess = self.solver.program.excess(self.solver.pair_masses[..., None] * always, alpha)
+        return self.floor if excess <= 0 else 1 / len(always)
+
+    @cached_property
+    def unconstrained(self) -> Reading:
+        """The reading of the most accurate rule."""
+        return self._read(self.solver.unconstrained)
+
+    def at(self, alpha: float) -> Reading:
+        """The reading at this alpha."""
+        if alpha not in self._readings:
+            point = self.solver.at(alpha)
+            is_free = point.rule is self.solver.unconstrained.rule
+            reading = replace(self.unconstrained, point=point) if is_free else self._read(point)
+            self._readings[alpha] = reading
+        return self._readings[alpha]
+
+    def margin(self, terms: Floats) -> Floats:
+        """Half the width of the 95% interval on the weighted mean of `terms[..., row]`."""
+        return np.asarray(Z * np.sqrt(self.rows.variance_of_mean(terms)))
+
+    def _read(self, point: Point) -> Reading:
+        program, estimate = self.solver.program, self.estimate
+        decisions = point.rule.apply(estimate.fitted)
+        influence = program.influence(point.prices, point.confusion)
+        by_cell = influence.reshape(-1, program.labels) @ decisions.T
+        terms = by_cell[self._pair, estimate.cell]
+        understated = self._chance_cost(point)
+        if self._counted:
+            optimism = self._counted.optimism(influence)
+            return Reading(point, point.accuracy, optimism, understated, terms, point.confusion)
+        observed = confusion(estimate.observed, decisions)
+        value = point.accuracy + float(accuracy(observed) - accuracy(point.confusion))
+        return Reading(point, value, 0.0, understated, terms, observed)
+
+    def _chance_cost(self, point: Point) -> float:
+        """The accuracy that may have gone on closing gaps which are only sampling noise.
+
+        Each constraint costs its price times its rate's noise, where the rate moved no further
+        than that noise, and ever less as the move stands clear of it.
+        """
+        program = self.solver.program
+        rates = program.values(point.confusion)
+        noise = standard_errors(rates, self._constraint_sizes)
+        moved = rates - program.values(self.solver.unconstrained.confusion)
+        return float((np.abs(point.prices) * noise**2 / np.hypot(noise, moved)).sum())

@@ -1,0 +1,85 @@
+"""How precisely the rows measure each group's rates, and the gaps between them."""
+
+from collections.abc import Sequence
+from statistics import NormalDist
+
+import numpy as np
+
+from fairbound.arrays import Flags, Floats
+from fairbound.data.rows import Rows
+from fairbound.solvers.frontier.metrics import indicators, rates_of
+
+Z = NormalDist().inv_cdf(0.975)
+#: Below this many people, a rate's interval can be over 35 points wide.
+FEW_PEOPLE = 30
+#: Below this many, a rate is all but noise.
+TINY = 10
+
+
+def pair_sums(rows: Rows, values: Floats) -> Floats:
+    """The sum of `values[row]` in each [group, label]."""
+    groups, labels = len(rows.groups), len(rows.labels)
+    return np.bincount(rows.group * labels + rows.label, values, groups * labels).reshape(
+        groups, -1
+    )
+
+
+def judged_pairs(rows: Rows) -> Flags:
+    """The pairs [group, label] whose rates are worth constraining.
+
+    One row's rate is 0 or 1, and forcing everyone else to match it would let that row set the
+    curve. So a pair is let off if it is tiny, dwarfed by another, and two groups remain.
+    """
+    people = pair_sums(rows, rows.people)
+    solid = (people >= TINY) | (people * TINY > people.max(axis=0))
+    return np.asarray((people > 0) & (solid | (solid.sum(axis=0) < 2)))
+
+
+def rate_sizes(rows: Rows, metrics: Sequence[str]) -> Floats:
+    """The number of independent, equally weighted people behind each [rate, group]."""
+    labels = len(rows.labels)
+    _, given = indicators(rates_of(tuple(metrics), labels, rows.favorable), labels)
+    weight = given @ pair_sums(rows, rows.weight).T
+    if rows.unit is None:
+        squared = given @ pair_sums(rows, rows.squared_weight).T
+    else:
+        squared = np.array([_squared_by_unit(rows, counted[rows.label]) for counted in given])
+    return np.asarray(np.divide(weight**2, squared, out=np.zeros_like(weight), where=weight > 0))
+
+
+def _squared_by_unit(rows: Rows, counted: Floats) -> Floats:
+    assert rows.unit is not None
+    groups = len(rows.groups)
+    keys, place = np.unique(rows.unit.astype(np.int64) * groups + rows.group, return_inverse=True)
+    return np.bincount(keys % groups, np.bincount(place, rows.weight * counted) ** 2, groups)
+
+
+def wilson(rates: Floats, sizes: Floats) -> tuple[Floats, Floats]:
+    """Wilson's 95% interval, which stays wide for a rate of 0 or 1 among few people."""
+    rates = rates.clip(0, 1)
+    centre = rates * sizes + Z**2 / 2
+    reach = Z * np.sqrt(sizes * rates * (1 - rates) + Z**2 / 4)
+    low, high = (centre - reach) / (sizes + Z**2), (centre + reach) / (sizes + Z**2)
+    return low.clip(0, rates), high.clip(rates, 1)
+
+
+def standard_errors(rates: Floats, sizes: Floats) -> Floats:
+    """The standard errors of rates, by Agresti and Coull's rule, which never gives zero."""
+    shrunk = (rates * sizes + 2) / (sizes + 4)
+    return np.asarray(np.sqrt(shrunk * (1 - shrunk) / (sizes + 4)))
+
+
+def violation_bounds(rates: Floats, sizes: Floats) -> tuple[float, float]:
+    """A 95% interval on the widest gap between groups in `rates[rate, group]`; NaN is no rate.
+
+    The widest of many noisy gaps overstates the truth, so the low end allows for their number.
+    """
+    variance = standard_errors(rates, sizes) ** 2
+    gaps = rates[:, :, None] - rates[:, None, :]
+    compared = np.isfinite(gaps) & ~np.eye(rates.shape[1], dtype=bool)
+    if not compared.any():
+        return 0.0, 0.0
+    errors = np.sqrt(variance[:, :, None] + variance[:, None, :])[compared]
+    strict = NormalDist().inv_cdf(1 - 0.05 / compared.sum())
+    low, high = (gaps[compared] - strict * errors).max(), (gaps[compared] + Z * errors).max()
+    return max(float(low), 0.0), min(float(high), 1.0)
