@@ -26,6 +26,7 @@ _HOMES = {
     "ablation": "studies.ablation",
     "attribute": "analyses.attribute",
     "audit": "analyses.audit",
+    "check": "analyses.check",
     "compare": "analyses.compare",
     "conditional_pid": "solvers.pid",
     "frontier": "analyses.frontier",

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 import numpy as np
 
 from fairbound.analyses.fit import Fit, fit_table
-from fairbound.analyses.impacts import Impacts, shapley_impacts
-from fairbound.analyses.intervals import bounds, family_wise_z
+from fairbound.analyses.game import MeasureGame
+from fairbound.analyses.impacts import USUAL_PRECISION, Impacts, shapley_impacts
+from fairbound.analyses.intervals import NOTHING, family_wise_z
 from fairbound.analyses.measures import DEFAULT_MEASURES, Measure, Quantity, named_measures
 from fairbound.analyses.quantities import slopes
 from fairbound.analyses.result import Result
@@ -21,8 +22,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _RATIOS = {"R_A": Quantity.SHARED_ABOUT_GROUP, "R_X": Quantity.SHARED_ABOUT_COLUMNS}
-# Below this many bits, a counted value is rounding and a solver's tolerance.
-_NOTHING = 1e-8
 
 
 @dataclass(frozen=True, repr=False)
@@ -96,18 +95,24 @@ def attribute_of(fit: Fit, *, measures: str | Sequence[str] = DEFAULT_MEASURES) 
 
 
 def attribution(
-    estimator: Estimator, measures: str | Sequence[str], *, precision: float = 0.03, seed: int = 0
+    estimator: Estimator,
+    measures: str | Sequence[str],
+    *,
+    precision: float = USUAL_PRECISION,
+    seed: int = 0,
 ) -> dict[str, Any]:
     """The content of an `Attribution`, from an estimator alone."""
     asked, rows = named_measures(measures), estimator.rows
     products = list(dict.fromkeys(measure.factors for measure in asked))
     names = list(rows.players)
     members = [player for player in range(len(names)) if player not in estimator.screened_out]
-    found = shapley_impacts(estimator, members, products, precision=precision, seed=seed)
+    found = shapley_impacts(
+        MeasureGame(estimator, members, products), precision=precision, seed=seed
+    )
     z = family_wise_z(len(names) * len({m.factors for m in asked if m.criteria}))
     impacts, totals = {}, {}
     for measure in asked:
-        *kept, total = _entries(found, products.index(measure.factors), measure, estimator, z)
+        *kept, total = _entries(found, products.index(measure.factors), measure, z)
         by_player = dict(zip(members, kept, strict=True))
         for player, most in estimator.screened_out.items():
             reach = most * _largest_slope(found, measure)
@@ -144,16 +149,11 @@ def attribution(
     }
 
 
-def _entries(
-    found: Impacts, product: int, measure: Measure, estimator: Estimator, z: float
-) -> list[dict[str, Any]]:
+def _entries(found: Impacts, product: int, measure: Measure, z: float) -> list[dict[str, Any]]:
     """An entry for each member, and last one for their sum."""
-    value, bias, optimism = (a[:, product] for a in (found.value, found.bias, found.optimism))
-    error = np.sqrt(found.row_variance + found.subset_variance)[:, product]
-    modelled = estimator.name != "counts"
-    low, high = bounds(value, error, bias, optimism, modelled=modelled)
-    test_low, test_high = bounds(value, error, bias, optimism, modelled=modelled, z=z)
-    finding = (test_low > _NOTHING) | (measure.signed & (test_high < -_NOTHING))
+    ends = (found.value, *found.bounds(), *found.bounds(z))
+    value, low, high, test_low, test_high = (end[:, product] for end in ends)
+    finding = (test_low > NOTHING) | (measure.signed & (test_high < -NOTHING))
     if not measure.signed:
         # The truth cannot be negative, so a negative score is the models' error alone.
         high -= np.minimum(value, 0)
@@ -171,12 +171,12 @@ def _entry(value: float, low: float, high: float, *, finding: bool) -> dict[str,
 def _largest_slope(found: Impacts, measure: Measure) -> float:
     """How far one more bit in each factor could move the measure."""
     seen = [values for game in found.games for _, values in game.visited]
-    return sum(slopes([max([_NOTHING, *(v[q] for v in seen)]) for q in measure.factors]))
+    return sum(slopes([max([NOTHING, *(v[q] for v in seen)]) for q in measure.factors]))
 
 
 def _unique_ratio(found: Impacts, shared: Quantity, estimator: Estimator) -> float | None:
     """The paper's equations 16 and 17: the mean share of I(A; X_S) that the label lacks."""
-    floor = _NOTHING if estimator.name == "counts" else 1 / (estimator.rows.effective_size * log(2))
+    floor = NOTHING if estimator.name == "counts" else 1 / (estimator.rows.effective_size * log(2))
     shares, weights = [], []
     for game in found.games:
         for size, values in game.visited:

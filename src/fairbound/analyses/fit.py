@@ -27,6 +27,7 @@ class Fit:
             **self.dataset.describe(),
             "estimator": self.estimator.name,
             "estimator_reason": self.reason,
+            "inputs": self.dataset.paths,
             "flags": list(self.flags),
             "seed": self.options.seed,
             "warnings": [*self.warnings, *warnings],

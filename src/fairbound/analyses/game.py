@@ -1,8 +1,9 @@
 """Measures on an estimator's subsets, as a game for the Shapley solvers."""
 
 from collections.abc import Sequence
+from copy import copy
 from math import prod
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -34,6 +35,12 @@ class MeasureGame:
         self._wanted = {quantity for product in products for quantity in product}
         self._size = estimator.rows.effective_size
 
+    def on(self, estimator: Estimator) -> Self:
+        """The same game on other rows or models."""
+        game = copy(self)
+        MeasureGame.__init__(game, estimator, self.members, self.products)
+        return game
+
     def start(self) -> tuple[int, Any]:
         return 0, self.estimator.start()
 
@@ -58,6 +65,26 @@ class MeasureGame:
             if len(factors) == 1:
                 entry[BIAS] = factors[0].bias
         return worth
+
+
+class PartnerGame(MeasureGame):
+    """What `partner` adds to each subset. A player's Shapley value here is their interaction."""
+
+    def __init__(
+        self,
+        estimator: Estimator,
+        members: Sequence[int],
+        products: Sequence[Product],
+        partner: int,
+    ) -> None:
+        super().__init__(estimator, members, products)
+        self.partner = partner
+
+    def worth(self, state: tuple[int, Any]) -> Floats:
+        size, fit = state
+        together = super().worth((size + 1, self.estimator.extend(fit, self.partner)))
+        together -= super().worth(state)
+        return together
 
 
 def _less_bias(value: float, bias: float) -> float:

@@ -1,6 +1,6 @@
 """Shapley impacts on one estimator, with every source of their error."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from math import ceil
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairbound.analyses.game import BIAS, TERMS, VALUE, MeasureGame, Product
+from fairbound.analyses.intervals import Z95, bounds
 from fairbound.analyses.quantities import MUTUAL
 from fairbound.arrays import Floats
 from fairbound.data.rows import Rows
@@ -21,11 +22,12 @@ BLOCK = 2048
 _ROWS_OF_OVERHEAD = 1000
 _EXACT_WORK = {"counts": 2.5e9, "crossfit": 2e7}
 _SAMPLED_WORK = {"counts": 2.5e9, "crossfit": 4e8}
-_USUAL_PRECISION = 0.03
+USUAL_PRECISION = 0.03
 _FEWEST_DRAWS = 16
 # Sampling more subsets is pointless once their error is this small beside the rows' own.
 _SMALL_BESIDE_ROWS = 0.25
-_OPTIMISM_DRAWS = 8
+_OPTIMISM_ROWS = 8 * BLOCK
+_ALWAYS_EXACT = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +47,12 @@ class Impacts:
     games: Sequence[MeasureGame]
     cut_short: bool = False
 
+    def bounds(self, z: float = Z95) -> tuple[Floats, Floats]:
+        """The low and high ends, at `z` standard errors."""
+        error = np.sqrt(self.row_variance + self.subset_variance)
+        modelled = self.games[0].estimator.name != "counts"
+        return bounds(self.value, error, self.bias, self.optimism, modelled=modelled, z=z)
+
     @property
     def subset_error(self) -> float:
         """The worst product's standard error from sampled subsets, relative to its impacts."""
@@ -53,48 +61,29 @@ class Impacts:
 
 
 def shapley_impacts(
-    estimator: Estimator,
-    members: Sequence[int],
-    products: Sequence[Product],
-    *,
-    precision: float,
-    seed: int,
+    game: MeasureGame, *, precision: float, seed: int, work_share: float = 1.0
 ) -> Impacts:
-    """Exact where all subsets are affordable, else sampled until the error meets `precision`."""
-    effort = (_USUAL_PRECISION / precision) ** 2
-    cost = _cost_of_a_row(estimator.rows, products)
-    rng = np.random.default_rng(seed)
+    """Exact where all subsets are affordable, else sampled until the error meets `precision`.
+
+    A caller that plays several games gives each a `work_share` of the usual limits.
+    """
+    estimator, rng = game.estimator, np.random.default_rng(seed)
+    effort = work_share * (USUAL_PRECISION / precision) ** 2
+    effort /= _cost_of_a_row(estimator.rows, game.products)
     # A mean over blocks of rows is right for a single quantity, but not for a product of them.
-    blocks = estimator.parts(BLOCK if max(map(len, products)) == 1 else len(estimator.rows))
-    games = [MeasureGame(block, members, products) for block in blocks]
-    optimism = _optimism(games, rng)
-    exact_work = 2 ** len(members) * (len(estimator.rows) + _ROWS_OF_OVERHEAD) * cost
+    size = BLOCK if max(map(len, game.products)) == 1 else len(estimator.rows)
+    blocks = [game.on(part) for part in estimator.parts(size)]
+    optimism = _optimism(blocks, ceil(work_share * _OPTIMISM_ROWS), rng)
+    exact_work = 2**game.players * (len(estimator.rows) + _ROWS_OF_OVERHEAD)
     with progress_bar("Sharing out the impacts") as advance:
-        if len(members) <= 4 or exact_work <= _EXACT_WORK[estimator.name] * effort:
-            game = MeasureGame(estimator, members, products)
+        if game.players <= _ALWAYS_EXACT or exact_work <= _EXACT_WORK[estimator.name] * effort:
             worths = _with_total(exact_shapley(game, advance))
             variance = _row_variance(worths, estimator.rows)
-            return Impacts(
-                worths[..., VALUE],
-                worths[..., BIAS],
-                variance,
-                0 * variance,
-                optimism,
-                True,
-                [game],
-            )
-        sampler = _Sampler(games, optimism, rng)
-        sweep = 2 * len(members) * (len(estimator.rows) + _ROWS_OF_OVERHEAD * len(games)) * cost
-        most = _SAMPLED_WORK[estimator.name] * effort / sweep
-        more = max(2, ceil(_FEWEST_DRAWS / len(games)))
-        while True:
-            impacts = sampler.draw(more)
-            needed = sampler.sweeps * _shortfall(impacts, precision)
-            wanted = min(most, needed)
-            if wanted <= sampler.sweeps:
-                return replace(impacts, cut_short=needed > sampler.sweeps)
-            advance(sampler.sweeps / wanted)
-            more = min(ceil(1.1 * wanted - sampler.sweeps), 2 * sampler.sweeps)
+            value, bias = worths[..., VALUE].copy(), worths[..., BIAS].copy()
+            return Impacts(value, bias, variance, 0 * variance, optimism, True, [game])
+        sweep = 2 * game.players * (len(estimator.rows) + _ROWS_OF_OVERHEAD * len(blocks))
+        most_sweeps = _SAMPLED_WORK[estimator.name] * effort / sweep
+        return _Sampler(blocks, optimism, rng).run(precision, most_sweeps, advance)
 
 
 def _cost_of_a_row(rows: Rows, products: Sequence[Product]) -> float:
@@ -111,7 +100,7 @@ def _shortfall(impacts: Impacts, precision: float) -> float:
         precision * np.abs(impacts.value[:-1]).sum(axis=0),
         _SMALL_BESIDE_ROWS
         * precision
-        / _USUAL_PRECISION
+        / USUAL_PRECISION
         * np.sqrt(impacts.row_variance[:-1]).sum(axis=0),
     )
     return float(np.square(error / np.maximum(allowed, 1e-12)).max())
@@ -125,7 +114,7 @@ def _row_variance(worths: Floats, rows: Rows) -> Floats:
     return np.array([rows.variance_of_mean(player[:, TERMS]) for player in worths])
 
 
-def _optimism(games: Sequence[MeasureGame], rng: np.random.Generator) -> Floats:
+def _optimism(games: Sequence[MeasureGame], rows: int, rng: np.random.Generator) -> Floats:
     """In-sample impacts less held-out ones, on the same rows and in the same orders."""
     first = games[0]
     if first.estimator.in_sample() is first.estimator:
@@ -134,12 +123,12 @@ def _optimism(games: Sequence[MeasureGame], rng: np.random.Generator) -> Floats:
     def excess(job: tuple[MeasureGame, Sequence[int]]) -> Floats:
         game, order = job
         seen, unseen = (
-            paired_order_shapley(MeasureGame(estimator, game.members, game.products), order)
+            paired_order_shapley(game.on(estimator), order)
             for estimator in (game.estimator.in_sample(), game.estimator)
         )
         return seen[..., VALUE] - unseen[..., VALUE]
 
-    draws = max(1, min(_OPTIMISM_DRAWS, _OPTIMISM_DRAWS * 2 * BLOCK // len(first.estimator.rows)))
+    draws = ceil(rows / max(len(first.estimator.rows), BLOCK))
     jobs = [
         (games[draw % len(games)], rng.permutation(first.players).tolist()) for draw in range(draws)
     ]
@@ -166,7 +155,19 @@ class _Sampler:
         self.batches: list[list[_Batch]] = [[] for _ in games]
         self.sweeps = 0
 
-    def draw(self, sweeps: int) -> Impacts:
+    def run(self, precision: float, most: float, advance: Callable[[float], None]) -> Impacts:
+        """Sweep over the blocks until the error is small enough, or `most` times."""
+        more = max(2, ceil(_FEWEST_DRAWS / len(self.games)))
+        while True:
+            impacts = self._draw(more)
+            needed = self.sweeps * _shortfall(impacts, precision)
+            wanted = min(most, needed)
+            if wanted <= self.sweeps:
+                return replace(impacts, cut_short=needed > self.sweeps)
+            advance(self.sweeps / wanted)
+            more = min(ceil(1.1 * wanted - self.sweeps), 2 * self.sweeps)
+
+    def _draw(self, sweeps: int) -> Impacts:
         """Add this many draws on every block."""
         # A lone block is split into several jobs, to keep the threads busy.
         splits = min(sweeps, ceil(4 / len(self.games)))

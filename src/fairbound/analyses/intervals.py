@@ -7,6 +7,8 @@ import numpy as np
 from fairbound.arrays import Floats
 
 Z95 = NormalDist().inv_cdf(0.975)
+# Below this many bits, a counted value is rounding and a solver's tolerance.
+NOTHING = 1e-8
 # Held-out scores fall short of the truth by the models' error. What they lose to noise in the
 # training rows is about the optimism. What they lose to their own shape no refit reveals; this
 # share covers it on the worlds of `benchmarks.accuracy`.

@@ -13,7 +13,7 @@ from fairbound.analyses.quantities import read_quantities
 from fairbound.analyses.result import Result
 from fairbound.arrays import Floats
 from fairbound.data import Common, Options
-from fairbound.errors import require_known
+from fairbound.data.roles import Finder
 from fairbound.estimators.estimate import Estimate, Estimator
 from fairbound.solvers.pid import unique_information
 
@@ -63,16 +63,15 @@ def measure(
     """
     named_measures(measures)
     fit = fit_table(data, Options(label, sensitive, **options))
-    names = [subset] if isinstance(subset, str) else list(dict.fromkeys(subset))
-    return SubsetValues(fit.about(), names, values_of(fit, player_positions(fit, names), measures))
+    positions = player_positions(fit, [subset] if isinstance(subset, str) else subset)
+    names = [list(fit.estimator.rows.players)[player] for player in positions]
+    return SubsetValues(fit.about(), names, values_of(fit, positions, measures))
 
 
 def player_positions(fit: Fit, names: Collection[str]) -> list[int]:
-    """The positions of these features, with a suggestion for one that is misspelt."""
+    """The positions of these features, once each. Names match as they do in `features`."""
     players = list(fit.estimator.rows.players)
-    for name in names:
-        require_known("feature", name, players)
-    return [players.index(name) for name in names]
+    return [players.index(name) for name in Finder(players).several(names)]
 
 
 def values_of(fit: Fit, subset: Collection[int], measures: str | Sequence[str]) -> dict[str, float]:

@@ -1,6 +1,6 @@
 """Which estimator suits a table, and why."""
 
-from fairbound.data import Dataset, Options
+from fairbound.data import Dataset, Options, TooManyCountsError
 from fairbound.errors import listed
 from fairbound.estimators.counts import Counts
 from fairbound.estimators.estimate import Estimate, Estimator
@@ -32,7 +32,10 @@ def choose_estimator(dataset: Dataset, options: Options) -> tuple[Estimator, str
     reason = (
         f"No column needs bins, and the table is dense enough to count: {_density(whole, size)}."
     )
-    return Counts(dataset.counts()), reason, []
+    try:
+        return Counts(dataset.counts()), reason, []
+    except TooManyCountsError:
+        return _crossfit(dataset, options), "The table has too many distinct rows to count.", []
 
 
 def _crossfit(dataset: Dataset, options: Options) -> Estimator:
