@@ -7,8 +7,6 @@ from itertools import pairwise
 import numpy as np
 
 from fairbound.arrays import Codes, Floats, Indices
-from fairbound.data.cells.dates import read_date
-from fairbound.data.cells.numbers import read_number
 from fairbound.data.cells.values import Values
 from fairbound.errors import InputError
 
@@ -53,18 +51,10 @@ def given_edges(name: str, points: Sequence[float | str], values: Values) -> Flo
         raise InputError(
             f"`cuts` needs numbers or dates, but {name!r} holds categories. Pool them with `recode`."
         )
-    edges = [_read_point(point, values) for point in points]
+    edges = [values.reading.number(p) if isinstance(p, str) else float(p) for p in points]
     if any(map(math.isnan, edges)):
         raise InputError(f"`cuts` for {name!r} must each be a {values.kind}, not {list(points)}.")
     return np.unique(edges)
-
-
-def _read_point(point: float | str, values: Values) -> float:
-    if not isinstance(point, str):
-        return math.nan if point is None else float(point)
-    if values.kind == "date":
-        return read_date(point.strip(), day_first=bool(values.reading.day_first))
-    return read_number(point.strip(), ".")
 
 
 def bin_sizes(numbers: Floats, edges: Floats) -> Indices:

@@ -9,10 +9,12 @@ from typing import Any
 
 from fairbound.data.coding import Batch, code_rows
 from fairbound.data.options import Options
-from fairbound.data.plan import Feature, Plan
-from fairbound.data.population import Population
+from fairbound.data.plan import Feature, Plan, make_plan, read_columns
+from fairbound.data.population import Population, favorable_label, read_population
+from fairbound.data.predictions import read_models
 from fairbound.data.roles import Roles
 from fairbound.data.rows import Rows
+from fairbound.data.sources.table import Table
 from fairbound.errors import InputError
 
 
@@ -99,7 +101,7 @@ class Dataset:
     def _describe_columns(self) -> dict[str, dict[str, Any]]:
         roles = self.roles.reserved() | ({self.plan.unit: "unit"} if self.plan.unit else {})
         types = {name: values.kind for name, values in self.batch.columns.items()}
-        types |= {name: "category" for name in (self.roles.label, *self.roles.sensitive)}
+        types |= dict.fromkeys((self.roles.label, *self.roles.sensitive), "category")
         types |= {self.roles.weight: "number"} if self.roles.weight else {}
         columns: dict[str, dict[str, Any]] = {
             name: {"role": roles.get(name, "left_out"), "type": types.get(name)}
@@ -129,6 +131,18 @@ class Dataset:
             return {"sha256": digest, "of": "the names, sizes and dates of the files"}
         of = "the file's bytes" if len(self.paths) == 1 else "the files' bytes, in order"
         return {"sha256": _digest_files(self.paths), "of": of}
+
+
+def plan_table(table: Table, roles: Roles, options: Options) -> Dataset:
+    """Read and plan a table that is in memory."""
+    population = read_population(table, roles, options)
+    favorable = favorable_label(population, options)
+    models = read_models(table, roles, population, favorable)
+    columns = read_columns(table, roles, population)
+    plan = make_plan(columns, roles, population, options)
+    warnings = (*table.notes, *population.notes, *plan.notes)
+    batch = Batch(population, columns, models)
+    return Dataset(options, roles, plan, population, favorable, batch, warnings)
 
 
 def _digest_files(paths: Sequence[Path]) -> str:

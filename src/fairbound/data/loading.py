@@ -1,35 +1,45 @@
 """From whatever the user passed to a `Dataset`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from fairbound.data.coding import Batch
-from fairbound.data.dataset import Dataset
+from fairbound.data.dataset import Dataset, plan_table
 from fairbound.data.options import Options
-from fairbound.data.plan import make_plan, read_columns
-from fairbound.data.population import favorable_label, read_population
-from fairbound.data.predictions import read_models
 from fairbound.data.roles import Predictions, assign_roles
-from fairbound.data.sources.files import find_files, read_files
-from fairbound.data.sources.frames import open_frame
+from fairbound.data.sources.files import File, find_files, read_files
+from fairbound.data.sources.formats import memory_share
+from fairbound.data.sources.frames import lazy_library, open_frame
 from fairbound.data.sources.table import Table
 
 
 def load(data: object, options: Options, *, predictions: Predictions = ()) -> Dataset:
-    """Read a file or frame, and plan its columns."""
-    files = find_files(data)
-    table = open_frame(data, options) if files is None else read_files(files, options)
-    return replace(
-        _load_table(table, options, predictions), paths=tuple(f.path for f in files or ())
-    )
+    """Read a path, a list of paths or a frame, and plan its columns.
+
+    >>> table = {"job": ["a", "b", "a", "a"], "sex": list("FFMM"), "hired": [0, 1, 1, 1]}
+    >>> load(table, Options("hired", "sex")).counts().weight
+    array([1., 2., 1.])
+    """
+    if (files := find_files(data)) is not None:
+        return replace(_load_files(files, options, predictions), paths=(*(f.path for f in files),))
+    if (library := lazy_library(data)) is not None:
+        from fairbound.data.engines.adapters import open_lazy
+        from fairbound.data.engines.loading import load_lazy
+
+        return load_lazy(open_lazy(data, library, options), options, predictions)
+    return _load_table(open_frame(data, options), options, predictions)
+
+
+def _load_files(files: Sequence[File], options: Options, predictions: Predictions) -> Dataset:
+    shares = [memory_share(file.path) for file in files]
+    if None not in shares and sum(filter(None, shares)) > 1:
+        from fairbound.data.engines.loading import load_lazy
+        from fairbound.data.engines.scans import scan_files
+
+        if (lazy := scan_files(files, options)) is not None:
+            return load_lazy(lazy, options, predictions)
+    return _load_table(read_files(files, options), options, predictions)
 
 
 def _load_table(table: Table, options: Options, predictions: Predictions) -> Dataset:
     roles = assign_roles(table.names, options, predictions, table.decimal)
-    population = read_population(table, roles, options)
-    favorable = favorable_label(population, options)
-    models = read_models(table, roles, population, favorable)
-    columns = read_columns(table, roles, population)
-    plan = make_plan(columns, roles, population, options)
-    warnings = (*table.notes, *population.notes, *plan.notes)
-    batch = Batch(population, columns, models)
-    return Dataset(options, roles, plan, population, favorable, batch, warnings)
+    return plan_table(table, roles, options)

@@ -200,10 +200,14 @@ def _mapping(option: str, value: object) -> Mapping[Any, Any]:
     return value
 
 
+def _is_point(value: Any) -> bool:
+    return isinstance(value, str) or (value is not None and math.isfinite(value))
+
+
 def _cuts(option: str, value: object) -> Cuts:
     cuts = {str(name): _scalars(option, at) for name, at in _mapping(option, value).items()}
     for name, points in cuts.items():
-        if not points or not all(isinstance(p, str) or math.isfinite(p or 0) for p in points):
+        if not points or not all(map(_is_point, points)):
             raise InputError(f"`cuts` for {name!r} must be one or more finite numbers or dates.")
     return cuts
 

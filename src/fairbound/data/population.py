@@ -79,7 +79,7 @@ def read_population(table: Table, roles: Roles, options: Options) -> Population:
     if roles.weight is not None:
         weight = _read_weights(roles.weight, table, roles, ~np.any([*faults.values()], axis=0))
         faults["zero_weight"] = weight == 0
-        tally = tally or weigh(np.ones(table.length), weight, np.square(weight), options)
+        tally = _weigh(tally or Tally(*np.ones((4, table.length))), weight, options)
 
     read, left_out, used = _reconcile(faults, table)
     keep = None if used.all() else np.flatnonzero(used)
@@ -95,13 +95,6 @@ def read_population(table: Table, roles: Roles, options: Options) -> Population:
     return Population(
         keep, group.codes, label.codes, group.names, label.names, tally, read, left_out, (*notes,)
     )
-
-
-def weigh(rows: Floats, weight: Floats, squares: Floats, options: Options) -> Tally:
-    """The tally of entries that each sum some `rows`, their weights and their squared weights."""
-    if options.weight_kind == "frequency":
-        return Tally(rows, weight, weight, weight)
-    return Tally(rows, weight, rows, squares)
 
 
 def favorable_label(population: Population, options: Options) -> int:
@@ -148,6 +141,13 @@ def _read_weights(name: str, table: Table, roles: Roles, needed: Flags) -> Float
                 "Each row needs a weight of zero or more."
             )
     return weight
+
+
+def _weigh(tally: Tally, weight: Floats, options: Options) -> Tally:
+    total = tally.weight * weight
+    if options.weight_kind == "frequency":
+        return Tally(tally.rows, total, total, total)
+    return Tally(tally.rows, total, tally.people, tally.squared_weight * np.square(weight))
 
 
 def _reconcile(faults: Mapping[str, Flags], table: Table) -> tuple[int, dict[str, int], Flags]:

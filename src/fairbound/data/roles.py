@@ -38,7 +38,7 @@ class Roles:
         return _reserve(self.label, self.sensitive, self.weight, self.unit, self.models)
 
 
-class _Finder:
+class Finder:
     """Finds a column by its exact name, else in any case or spacing, else by its number."""
 
     def __init__(self, names: Sequence[str]) -> None:
@@ -69,7 +69,7 @@ def assign_roles(
     names: Sequence[str], options: Options, predictions: Predictions, usual_decimal: str
 ) -> Roles:
     """Check every name in the options against the table's `names`."""
-    find = _Finder(names)
+    find = Finder(names)
     label, sensitive = find.one(options.label), find.several(options.sensitive)
     weight = None if options.weight is None else find.one(options.weight)
     unit = None if options.unit is None else find.one(options.unit)
@@ -115,7 +115,7 @@ def _reserve(
     return reserved
 
 
-def _find_models(predictions: Predictions, find: _Finder) -> dict[str, str | Mapping[str, str]]:
+def _find_models(predictions: Predictions, find: Finder) -> dict[str, str | Mapping[str, str]]:
     if isinstance(predictions, Mapping):
         return {
             str(model): {spelled(label): find.one(str(name)) for label, name in columns.items()}
@@ -134,7 +134,7 @@ def _find_models(predictions: Predictions, find: _Finder) -> dict[str, str | Map
     return models
 
 
-def _readings(find: _Finder, options: Options, usual_decimal: str) -> dict[str, Reading]:
+def _readings(find: Finder, options: Options, usual_decimal: str) -> dict[str, Reading]:
     recodes = {find.one(name): names for name, names in (options.recode or {}).items()}
     categorical = find.several(options.categorical)
     missing = frozenset(folded(spelled(mark)) for mark in options.missing)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fairbound.arrays import Codes, Flags, Indices
 from fairbound.data.cells.dates import SECONDS_A_DAY, spell_date
-from fairbound.data.cells.numbers import PLAIN, read_number
+from fairbound.data.cells.numbers import PLAIN
 from fairbound.data.cells.text import read_words
 from fairbound.data.cells.values import Reading, Values
 from fairbound.data.cells.words import spelled
@@ -107,7 +107,7 @@ def _read_numbers(array: NDArray[Any], reading: Reading, *, dates: bool = False)
     reading = replace(reading, kind="date" if dates else "number")
     usable = np.isfinite(numbers)
     if reading.missing:
-        usable &= ~np.isin(numbers, [read_number(mark, ".") for mark in reading.missing])
+        usable &= ~np.isin(numbers, reading.missing_numbers())
     if usable.all():
         return Values(index, numbers, (), reading)
     # Infinities sort to the two ends. They are no quantity, so each is a word of its own.

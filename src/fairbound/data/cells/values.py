@@ -1,5 +1,6 @@
 """One column in the form that the rest of the layer works on: distinct values, and an index."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,7 +9,8 @@ from typing import Literal
 import numpy as np
 
 from fairbound.arrays import Codes, Floats, Indices
-from fairbound.data.cells.dates import spell_date
+from fairbound.data.cells.dates import read_date, spell_date
+from fairbound.data.cells.numbers import read_number
 from fairbound.data.cells.words import spelled
 from fairbound.data.ranks import rank
 
@@ -29,6 +31,16 @@ class Reading:
     day_first: bool | None = None
     missing: frozenset[str] = frozenset()
     recode: Mapping[str, object] = field(default_factory=dict)
+
+    def number(self, word: str) -> float:
+        """A number from the options, or a date if that is what the column holds; or NaN."""
+        if self.kind == "date":
+            return read_date(word.strip(), day_first=bool(self.day_first))
+        return read_number(word.strip(), ".")
+
+    def missing_numbers(self) -> list[float]:
+        """The numbers, such as -999, that the user says stand for no value."""
+        return sorted(n for n in map(self.number, self.missing) if not math.isnan(n))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,8 @@
 """Read one file into memory, by the format that its name gives."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,10 @@ from fairbound.errors import InputError, require_known
 
 # Where pandas stores an index that has no name.
 PANDAS_INDEX = "__index_level_"
+# Files beyond any of these are left to DuckDB.
+MOST_ROWS, MOST_CELLS, MOST_BYTES = 3_000_000, 60_000_000, 2**28
 
+_COMPRESSION_RATIO = 8
 _FORMATS = {
     **dict.fromkeys((".parquet", ".pq", ".parq"), "Parquet"),
     **dict.fromkeys((".arrow", ".feather"), "Arrow"),
@@ -39,18 +43,35 @@ def format_of(path: Path) -> str:
     return _FORMATS.get(inner.suffix.lower(), "delimited text")
 
 
+def memory_share(path: Path) -> float | None:
+    """A file's size, as a share of the most that is read into memory; None if it always is."""
+    kind, ending = format_of(path), path.suffix.lower()
+    with _reading(path, OSError, pa.ArrowException):
+        if kind == "Parquet":
+            from pyarrow.parquet import read_metadata
+
+            shape = read_metadata(path)
+            return float(shape.num_rows * max(1 / MOST_ROWS, shape.num_columns / MOST_CELLS))
+        if kind not in ("delimited text", "JSON") or ending == ".bz2":
+            return None
+        size = path.stat().st_size * (_COMPRESSION_RATIO if ending in COMPRESSIONS else 1)
+        return size / MOST_BYTES
+
+
 def read_file(path: Path, options: Options) -> Table:
     """The whole of one file."""
-    try:
+    with _reading(path, OSError, pa.ArrowException):
         return _READERS[format_of(path)](path, options)
-    except (OSError, pa.ArrowException) as error:
-        raise unreadable(path, error) from error
 
 
-def unreadable(path: Path, error: Exception) -> InputError:
-    """A library's complaint about a file, for the user."""
-    cause = str(error).strip().partition("\n")[0]
-    return InputError(f"Cannot read {path.name} as {format_of(path)}: {cause}")
+@contextmanager
+def _reading(path: Path, *faults: type[Exception]) -> Iterator[None]:
+    """Pass on a library's complaint about a file, for the user."""
+    try:
+        yield
+    except faults as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(f"Cannot read {path.name} as {format_of(path)}: {cause}") from error
 
 
 def _read_parquet(path: Path, options: Options) -> Table:
@@ -69,12 +90,10 @@ def _read_arrow(path: Path, options: Options) -> Table:
 def _read_excel(path: Path, options: Options) -> Table:
     import fastexcel
 
-    try:
+    with _reading(path, fastexcel.FastExcelError):
         book = fastexcel.read_excel(path)
         sheet = _choose_sheet(book, options)
         cells = book.load_sheet(sheet, header_row=None, dtypes="string").to_arrow()
-    except fastexcel.FastExcelError as error:
-        raise unreadable(path, error) from error
     grid = _first_rows(cells)
     if not any(cell.strip() for row in grid for cell in row):
         raise InputError(f"The sheet {sheet!r} of {path.name} is empty.")
@@ -138,10 +157,8 @@ def _read_statistical(path: Path, options: Options) -> Table:
     ending = path.suffix.lower()[1:]
     read = getattr(pyreadstat, "read_" + {"zsav": "sav", "xpt": "xport"}.get(ending, ending))
     labelled = {} if ending in ("sas7bdat", "xpt") else {"apply_value_formats": True}
-    try:
+    with _reading(path, pyreadstat.ReadstatError, pyreadstat.PyreadstatError):
         frame, _ = read(str(path), **labelled)
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
-        raise unreadable(path, error) from error
     return open_frame(frame, options)
 
 

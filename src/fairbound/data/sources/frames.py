@@ -14,6 +14,21 @@ from fairbound.data.sources.table import Table, name_columns
 from fairbound.errors import InputError
 
 _KINDS = "a path, a list of paths, a frame, a NumPy array or a mapping of columns"
+_LAZY_FRAMES = {
+    "duckdb": "DuckDBPyRelation",
+    "polars": "LazyFrame",
+    "dask": "DataFrame",
+    "pyspark": "DataFrame",
+}
+
+
+def lazy_library(data: object) -> str | None:
+    """The engine that a lazy frame belongs to, found without importing any."""
+    for kind in type(data).__mro__:
+        library = kind.__module__.lstrip("_").partition(".")[0]
+        if _LAZY_FRAMES.get(library) == kind.__name__:
+            return library
+    return None
 
 
 def open_frame(data: Any, options: Options) -> Table:

@@ -1,0 +1,141 @@
+"""Leave files that are too large for memory to DuckDB."""
+
+import atexit
+import glob
+import shutil
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import duckdb
+from pyarrow.parquet import read_schema
+
+from fairbound.data.engines.adapters import DUCKDB, LazyTable, aliases, as_frame, duckdb_errors
+from fairbound.data.options import Options
+from fairbound.data.sources.delimited import HEAD_BYTES, Dialect, find_dialect, open_stream
+from fairbound.data.sources.files import File, require_same_columns
+from fairbound.data.sources.formats import PANDAS_INDEX, format_of
+from fairbound.data.sources.table import name_columns
+from fairbound.threads import thread_count
+
+# Beyond this, DuckDB works on disk.
+_MEGABYTES, _MEGABYTES_A_THREAD = 256, 128
+
+
+@dataclass(frozen=True)
+class _Shape:
+    """Files of one shape are scanned together. DuckDB would cast others to the first's types."""
+
+    format: str
+    details: Any
+    partition: tuple[tuple[str, str], ...]
+
+
+def scan_files(files: Sequence[File], options: Options) -> LazyTable | None:
+    """The files as one DuckDB relation, or None if they are written in a way that it cannot read."""
+    paths: dict[_Shape, list[Path]] = {}
+    for file in files:
+        if (details := _details(file.path, options)) is None:
+            return None
+        paths.setdefault(_Shape(format_of(file.path), details, file.partition), []).append(
+            file.path
+        )
+    connection = _connect()
+    with duckdb_errors():
+        scans = {
+            alike[0]: _scan(connection, shape, alike, options) for shape, alike in paths.items()
+        }
+        require_same_columns({path: list(columns) for path, (_, columns) in scans.items()})
+        names = tuple(next(iter(scans.values()))[1])
+        parts = [
+            relation.select(
+                *(columns[n].alias(a) for n, a in zip(names, aliases(len(names)), strict=True))
+            )
+            for relation, columns in scans.values()
+        ]
+        frame = as_frame(reduce(lambda left, right: left.union(right), parts))
+    dialect = next(iter(paths)).details
+    if isinstance(dialect, Dialect):
+        return LazyTable(DUCKDB, frame, names, dialect.layout.notes, dialect.decimal)
+    return LazyTable(DUCKDB, frame, names)
+
+
+def _connect() -> Any:
+    spill = tempfile.mkdtemp(prefix="fairbound-")
+    atexit.register(shutil.rmtree, spill, ignore_errors=True)
+    threads = thread_count()
+    connection = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "enable_external_file_cache": False,
+            "memory_limit": f"{_MEGABYTES + _MEGABYTES_A_THREAD * threads}MiB",
+            "preserve_insertion_order": False,
+            "temp_directory": spill,
+            "threads": threads,
+        }
+    )
+    # The bar would go to standard output, where the JSON is.
+    return connection.execute("SET enable_progress_bar = false")
+
+
+def _details(path: Path, options: Options) -> Any:
+    if format_of(path) == "Parquet":
+        return tuple((column.name, column.type) for column in read_schema(path))
+    with open_stream(path) as stream:
+        head = stream.read(HEAD_BYTES).rpartition(b"\n")[0].decode("utf-8-sig", errors="replace")
+    if options.encoding or not head or "\ufffd" in head:
+        return None
+    if format_of(path) == "JSON":
+        return ()
+    dialect = find_dialect(head, path, options)
+    return None if dialect.delimiter == " " else dialect
+
+
+def _scan(
+    connection: Any, shape: _Shape, paths: list[Path], options: Options
+) -> tuple[Any, dict[str, Any]]:
+    """A relation over the files, and the expression for each named column."""
+    literal = [glob.escape(str(path.resolve())) for path in paths]
+    if shape.format == "Parquet":
+        relation = connection.read_parquet(literal, hive_partitioning=False)
+        found = [name for name, _ in shape.details if not name.startswith(PANDAS_INDEX)]
+    elif shape.format == "JSON":
+        relation = _scan_json(connection, literal)
+        found = relation.columns
+    else:
+        relation = _scan_text(connection, literal, shape.details)
+        found = shape.details.layout.names
+    names, _ = name_columns(found, options.names)
+    columns = {name: duckdb.SQLExpression(f"#{at}") for at, name in enumerate(names, 1)}
+    for name, value in shape.partition:
+        columns.setdefault(name, duckdb.ConstantExpression(value))
+    return relation, columns
+
+
+def _scan_json(connection: Any, paths: list[str]) -> Any:
+    """One pass finds every key. Single values are then read as text, like those of a CSV file."""
+    typed = connection.read_json(paths, sample_size=2**62, hive_partitioning=False)
+    columns = {
+        name: str(kind) if kind.id in ("list", "struct", "map") else "VARCHAR"
+        for name, kind in zip(typed.columns, typed.types, strict=True)
+    }
+    return connection.read_json(paths, columns=columns, hive_partitioning=False)
+
+
+def _scan_text(connection: Any, paths: list[str], dialect: Dialect) -> Any:
+    """Nothing is left to DuckDB's guesses, some of which lose rows or digits."""
+    return connection.read_csv(
+        paths,
+        auto_detect=False,
+        columns=dict.fromkeys(aliases(len(dialect.layout.names)), "VARCHAR"),
+        comment="",
+        delimiter=dialect.delimiter,
+        escapechar='"',
+        header=False,
+        hive_partitioning=False,
+        quotechar='"',
+        skiprows=dialect.lines,
+    )

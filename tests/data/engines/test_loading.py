@@ -1,0 +1,155 @@
+import json
+
+import duckdb
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from fairbound.data import Options, TooManyCountsError, load
+from fairbound.data.engines.passes import Passes
+from fairbound.data.sources import formats
+from fairbound.errors import InputError
+
+OPTIONS = Options("label", "group")
+
+
+@pytest.fixture(params=["duckdb", "polars"])
+def lazy(request):
+    if request.param == "polars":
+        return lambda frame: pl.from_pandas(frame).lazy()
+    return duckdb.connect(config={"autoinstall_known_extensions": False}).from_df
+
+
+@pytest.fixture
+def little_memory(monkeypatch):
+    monkeypatch.setattr(formats, "MOST_ROWS", 1000)
+    monkeypatch.setattr(formats, "MOST_BYTES", 1000)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"weight": "w"},
+        {"weight": "w", "weight_kind": "frequency", "groups": ["a", "b"]},
+        {"missing": [0.5], "bins": 2},
+        {"features": ["net.income"], "bins": 300},
+    ],
+)
+def test_counts_equal_the_local_ones(lazy, large, assert_counts_as_local, options):
+    assert_counts_as_local(lazy(large), large, **options)
+
+
+def test_a_continuous_sensitive_column_is_cut_in_the_engine(lazy, large, assert_counts_as_local):
+    frame = large.assign(group=large['amount "owed"'])
+    dataset = assert_counts_as_local(lazy(frame), frame, cuts={"group": [-5.5, 700]})
+    assert dataset.rows().groups == ("≤ -5.5", "(-5.5, 700]", "> 700")
+
+
+def test_dates_of_every_type_are_binned_in_the_engine(lazy, large, assert_counts_as_local):
+    opened = large["opened"]
+    frame = large[["group", "label"]].assign(
+        day=opened.dt.date,
+        zoned=opened.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo"),
+        text=opened.dt.strftime("%Y-%m-%dT%H:%M:%S"),
+        written=opened.dt.strftime("%d %b %Y"),
+    )
+    assert_counts_as_local(lazy(frame), frame)
+
+
+def test_bins_of_equal_width_span_the_whole_table(lazy, large, assert_same):
+    options = Options("label", "group", features=["net.income"], binning="width")
+    frame = large.dropna(subset="group")
+    assert_same(load(lazy(frame), options).counts(), load(frame, options).counts())
+
+
+def test_the_sample_keeps_rare_groups_and_true_sizes(lazy, large):
+    dataset = load(lazy(large), OPTIONS)
+    rows, about = dataset.rows(), dataset.describe()
+    assert about["rows"]["sampled"] == rows.people.sum() < 2500
+    assert about["columns"]["row id"]["role"] == "left_out"
+    assert rows.people[rows.group == rows.groups.index("rare")].sum() == 12
+    sizes = np.bincount(rows.group * 2 + rows.label, rows.weight)
+    np.testing.assert_allclose(sizes, large.groupby(["group", "label"]).size())
+
+
+@pytest.mark.parametrize("common", [0.0, 0.5, 1.0])
+def test_the_sample_is_fair_to_equal_rows_and_ignores_order(lazy, large, assert_same, common):
+    random = np.random.default_rng(2)
+    size = 60_000
+    x = np.where(random.random(size) < common, random.integers(0, 2, size), random.random(size))
+    frame = pd.DataFrame({"x": x, "group": random.integers(0, 2, size), "label": x > 0.5})
+    rows = load(lazy(frame), OPTIONS).rows()
+    zeros = np.average(rows.columns[0].numbers == 0, weights=rows.weight)
+    assert zeros == pytest.approx((x == 0).mean(), abs=0.025)
+    assert rows.effective_size > 1500
+    assert_same(rows, load(lazy(frame.sample(frac=1, random_state=0)), OPTIONS).rows())
+
+
+def test_a_table_of_few_distinct_rows_is_counted_exactly(lazy, large, assert_counts_as_local):
+    frame = large[["job", "w", "group", "label"]]
+    assert_counts_as_local(lazy(frame), frame, weight="w")
+
+
+def test_the_seed_changes_the_sample(lazy, large):
+    one, other = (load(lazy(large), Options("label", "group", seed=seed)) for seed in (0, 1))
+    assert one.fingerprint() != other.fingerprint()
+
+
+def test_a_small_lazy_table_is_used_whole(lazy, loans, assert_same):
+    options = Options("approved", "sex")
+    assert_same(load(lazy(loans), options).rows(), load(loans, options).rows())
+
+
+def test_too_many_counts_are_refused_without_a_pass(lazy, large, monkeypatch):
+    dataset = load(lazy(large), Options("label", "group", bins=100))
+    monkeypatch.delattr(Passes, "count")
+    with pytest.raises(TooManyCountsError, match="crossfit"):
+        dataset.counts()
+
+
+def test_a_negative_weight_is_found_outside_the_sample(lazy, large):
+    frame = large.assign(w=np.where(large.index == 5, -1.0, 1.0))
+    with pytest.raises(InputError, match="'w' is negative in 1 row"):
+        load(lazy(frame), Options("label", "group", weight="w"))
+
+
+def test_nested_columns_are_left_out_and_named(large):
+    frame = pl.from_pandas(large).with_columns(tags=pl.concat_list("job")).lazy()
+    assert load(frame, OPTIONS).describe()["columns"]["tags"]["reason"] == "lists or records"
+
+
+@pytest.mark.usefixtures("little_memory")
+@pytest.mark.parametrize("name", ["d[1].parquet", "d[1].csv", "d.csv.gz", "d.ssv", "d.jsonl"])
+def test_large_files_stay_in_duckdb(large, tmp_path, assert_counts_as_local, name):
+    path = tmp_path / "group=x" / name
+    path.parent.mkdir()
+    frame = large.replace([np.inf, -np.inf], np.nan).round({"net.income": 2})
+    if name.endswith("parquet"):
+        frame.to_parquet(path)
+    elif name.endswith("jsonl"):
+        frame.to_json(path, orient="records", lines=True, date_format="iso", date_unit="s")
+    elif name.endswith("ssv"):
+        frame = frame.drop(columns='amount "owed"')
+        path.write_text("Loans\n\n" + frame.to_csv(index=False, sep=";", decimal=","))
+    else:
+        frame.to_csv(path, index=False)
+    dataset = assert_counts_as_local(path, frame)
+    assert "sizes" in dataset.fingerprint()["of"]
+    json.dumps(dataset.describe(), allow_nan=False)
+
+
+@pytest.mark.usefixtures("little_memory")
+def test_a_partitioned_folder_keeps_its_partition_column(large, tmp_path, assert_counts_as_local):
+    frame = large[[*large.columns.drop("job"), "job"]].fillna({"job": "none"})
+    frame.to_parquet(tmp_path, partition_cols=["job"])
+    assert_counts_as_local(tmp_path, frame)
+
+
+@pytest.mark.usefixtures("little_memory")
+def test_a_late_faulty_row_is_named(large, tmp_path):
+    path = tmp_path / "late.csv"
+    path.write_text(large.to_csv(index=False) + "1,2,3\n")
+    with pytest.raises(InputError, match="20002"):
+        load(path, OPTIONS)
