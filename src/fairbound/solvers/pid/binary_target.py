@@ -10,7 +10,7 @@ import numpy as np
 
 from fairbound.arrays import Floats, Indices
 from fairbound.compiled import kernel
-from fairbound.solvers.pid.certificate import Solution
+from fairbound.solvers.pid.certificate import Solution, under_chord
 
 # Stands in for a posterior of zero, to keep the multipliers finite.
 _LEAST_POSTERIOR = 1e-30
@@ -53,10 +53,7 @@ def _hull(tu: Floats, tv: Floats, u_order: Indices, v_order: Indices) -> tuple[F
             if x <= points[top, 0]:
                 continue
             y = points[top, 1]
-        while top > 0:
-            run, rise = points[top, 0] - points[top - 1, 0], points[top, 1] - points[top - 1, 1]
-            if rise * (x - points[top, 0]) > run * (y - points[top, 1]):
-                break
+        while top > 0 and under_chord(points, top, x, y):
             top -= 1
         top += 1
         points[top, 0], points[top, 1], lies[top] = x, y, lie

@@ -13,7 +13,9 @@ Sizes = tuple[int, int] | None
 
 # Posteriors are compared on this grid, so that rounding does not keep equal ones apart.
 _GRID = 2.0**46
-_HASH_MULTIPLIER = 0x1E3779B97F4A7C15
+_FREE = 2**32 - 1
+_IRRATIONAL = 0.7548776662466927
+_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 # A smaller mass moves no result by as much as rounding does, and its products would underflow.
 _NEGLIGIBLE = 1e-24
 
@@ -35,9 +37,9 @@ def merge_cells(masses: Floats, target: int, sizes: Sizes) -> tuple[Floats, Code
     cells, bits = len(masses), 4
     while 1 << bits < 2 * cells:
         bits += 1
-    slots = np.empty(1 << bits, np.int32)
-    for slot in range(len(slots)):
-        slots[slot] = -1
+    slots = np.empty(1 << bits, np.uint32)
+    for index in range(len(slots)):
+        slots[index] = _FREE
     place = np.empty(cells, np.int32)
     merged = np.empty((cells, groups, labels))
     posteriors = np.empty((cells, groups + labels))
@@ -54,7 +56,7 @@ def merge_cells(masses: Floats, target: int, sizes: Sizes) -> tuple[Floats, Code
         # The posterior is written to the next free row, which it keeps only if it is new.
         group_scale = 0.0 if target == 2 else _GRID / total
         label_scale = 0.0 if target == 1 else _GRID / total
-        digest = 0
+        digest = 0.0
         for level in range(groups + labels):
             mass = 0.0
             if level < groups:
@@ -64,18 +66,17 @@ def merge_cells(masses: Floats, target: int, sizes: Sizes) -> tuple[Floats, Code
                 for group in range(groups):
                     mass += masses[cell, group, level - groups] * label_scale
             posteriors[found, level] = np.rint(mass)
-            digest = (digest + np.int64(np.rint(mass))) * _HASH_MULTIPLIER
-            digest ^= digest >> 29
+            digest = digest * _IRRATIONAL + np.rint(mass)
 
-        slot = (digest >> 32) & (len(slots) - 1)
-        while slots[slot] >= 0:
+        slot = np.uint64(np.int64(digest)) * _HASH_MULTIPLIER >> np.uint64(64 - bits)
+        while slots[slot] != _FREE:
             same = True
             for level in range(groups + labels):
                 same &= posteriors[slots[slot], level] == posteriors[found, level]
             if same:
                 break
-            slot = (slot + 1) & (len(slots) - 1)
-        if slots[slot] < 0:
+            slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
+        if slots[slot] == _FREE:
             slots[slot] = found
             for group in range(groups):
                 for label in range(labels):

@@ -18,6 +18,7 @@ from fairbound.compiled import kernel
 
 # (f at a feasible q, λ, μ)
 Solution = tuple[float, Floats, Floats]
+_MANY_LEVELS = 200
 
 
 @kernel
@@ -51,9 +52,18 @@ def _exponentials(multipliers: Floats, marginal: Floats) -> tuple[Floats, float]
     return powers, total
 
 
-@kernel
 def lower_bound(tu: Floats, tv: Floats, lam: Floats, mu: Floats) -> float:
     """The bound above, with log x replaced by x − 1, which is no smaller and as tight near 1."""
+    if len(tu) > 2 or min(tu.shape[1], tv.shape[1]) < _MANY_LEVELS:
+        return _bound_over_all_pairs(tu, tv, lam, mu)
+    first, first_total = _exponentials(lam, tu)
+    second, second_total = _exponentials(mu, tv)
+    largest = _largest_in_plane(first, second[np.lexsort(second.T[::-1])])
+    return first_total + second_total - float((tu * (largest - 1)).sum())
+
+
+@kernel
+def _bound_over_all_pairs(tu: Floats, tv: Floats, lam: Floats, mu: Floats) -> float:
     first, first_total = _exponentials(lam, tu)
     second, second_total = _exponentials(mu, tv)
     excess = 0.0
@@ -68,3 +78,36 @@ def lower_bound(tu: Floats, tv: Floats, lam: Floats, mu: Floats) -> float:
             mass += tu[t, u]
         excess += mass * (largest - 1)
     return first_total + second_total - excess
+
+
+@kernel
+def _largest_in_plane(directions: Floats, points: Floats) -> Floats:
+    """Each direction's largest inner product with the points, which are sorted and get overwritten.
+
+    Only points on the upper convex hull can win, and along it the product rises and then falls.
+    """
+    top = 0
+    for next_point in range(1, len(points)):
+        x, y = points[next_point, 0], points[next_point, 1]
+        while top >= 0 and (points[top, 1] <= y or (top > 0 and under_chord(points, top, x, y))):
+            top -= 1
+        top += 1
+        points[top, 0], points[top, 1] = x, y
+    largest = np.empty(len(directions))
+    for u in range(len(directions)):
+        across, up = directions[u, 0], directions[u, 1]
+        low, high = 0, top
+        while low < high:
+            middle = (low + high) // 2
+            run = points[middle + 1, 0] - points[middle, 0]
+            fall = points[middle, 1] - points[middle + 1, 1]
+            low, high = (middle + 1, high) if across * run > up * fall else (low, middle)
+        largest[u] = across * points[low, 0] + up * points[low, 1]
+    return largest
+
+
+@kernel
+def under_chord(points: Floats, top: int, x: float, y: float) -> bool:
+    """Whether `points[top]` lies on or under the line from the point before it to (x, y)."""
+    run, rise = points[top, 0] - points[top - 1, 0], points[top, 1] - points[top - 1, 1]
+    return bool(rise * (x - points[top, 0]) <= run * (y - points[top, 1]))

@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fairbound.arrays import Floats
-from fairbound.compiled import kernel
 from fairbound.errors import InputError
 from fairbound.solvers.pid.cells import merge_cells, pair_marginals, sizes_of
-from fairbound.solvers.pid.shared import BITS_PER_NAT, decompose
+from fairbound.solvers.pid.shared import decompose, information
 
 _AXES = ("target", "source a", "source b", "condition")
 _TO_FRONT = ((0, 1, 2), (1, 0, 2), (2, 0, 1))
@@ -119,30 +118,10 @@ def _decompose(joint: Floats) -> Decomposition:
     masses = np.ascontiguousarray(merged.transpose(_TO_FRONT[axes[0]]))
     tu, tv = pair_marginals(masses, min(axes[0], 1), sizes_of(masses))
     if min(masses.shape) == 1:
-        shared, in_a, in_b, gap = 0.0, _information(tu), _information(tv), 0.0
+        shared, in_a, in_b, gap = 0.0, information(tu), information(tv), 0.0
     else:
         shared, in_a, in_b, gap, _, _ = decompose(tu, tv)
     if axes[0] == 2:
         in_a, in_b = in_b, in_a
-    synergy = _information(joint.reshape(len(joint), -1)) - in_a - in_b + shared
+    synergy = information(joint.reshape(len(joint), -1)) - in_a - in_b + shared
     return Decomposition(shared, in_a - shared, in_b - shared, max(synergy, 0.0), gap)
-
-
-@kernel
-def _information(table: Floats) -> float:
-    """The mutual information of `table[row, column]`, in bits."""
-    rows, columns = table.shape
-    column_masses = np.zeros(columns)
-    for row in range(rows):
-        for column in range(columns):
-            column_masses[column] += table[row, column]
-    information = 0.0
-    for row in range(rows):
-        row_mass = 0.0
-        for column in range(columns):
-            mass = table[row, column]
-            if mass > 0:
-                row_mass += mass
-                information += mass * math.log(mass / column_masses[column])
-        information -= row_mass * math.log(row_mass) if row_mass > 0 else 0.0
-    return max(information * BITS_PER_NAT, 0.0)

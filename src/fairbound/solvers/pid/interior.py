@@ -16,16 +16,19 @@ from fairbound.errors import InputError
 from fairbound.solvers.pid import newton
 from fairbound.solvers.pid.certificate import Solution, split_multipliers
 
-# The most that (widest)·(inner)·(product of the two narrow axes)² may be: seconds for each step.
-WORK_LIMIT = 5e10
+# The most that |x|·|y|·(|a|·|y|)² may be. A step then takes a few seconds.
+_WORK_LIMIT = 5e10
 _BLOCK = 128
-_MOST_STEPS = 100
+_USUAL_STEPS = 40
+_MOST_STEPS = 150
 _TO_BOUNDARY = 0.99
+# Such entries swing widely, and would hold back every dual step. Their z is clipped instead.
+_TOO_LIGHT_TO_BLOCK = 1e-11
 _TINY = 1e-150
 
 
 def solve_general(tu: Floats, tv: Floats, tolerance: float) -> Iterator[Solution]:
-    """Yield ever better solutions, from the first whose Σ q·z is well within the tolerance."""
+    """Yield a solution after each step that may have met the tolerance, for the caller to judge."""
     shape = (len(tu), tu.shape[1], tv.shape[1])
     narrow, wide = (1, 2) if shape[1] < shape[2] else (2, 1)
     wide_target = shape[0] > shape[wide]
@@ -41,8 +44,9 @@ def solve_general(tu: Floats, tv: Floats, tolerance: float) -> Iterator[Solution
     weight /= weight.sum()
     q, z, sums = start.copy(), weight / (start + _TINY), np.zeros_like(start)
 
-    for _ in range(_MOST_STEPS):
-        if _step(q, z, sums, start, weight, pin, wide_target, tolerance) > tolerance / 2:
+    for step in range(_MOST_STEPS):
+        slack = _step(q, z, sums, start, weight, pin, wide_target, tolerance)
+        if slack > tolerance / 2 and step < _USUAL_STEPS:
             continue
         value = _objective(_make_feasible(_from_blocks(q, axes, shape), tu, tv))
         yield value, *split_multipliers(_from_blocks(sums, axes, shape), tu, tv)
@@ -50,10 +54,10 @@ def solve_general(tu: Floats, tv: Floats, tolerance: float) -> Iterator[Solution
 
 def _require_affordable(outer: int, inner: int, wide: int) -> None:
     work = wide * inner * (outer * inner) ** 2
-    if work > WORK_LIMIT:
+    if work > _WORK_LIMIT:
         raise InputError(
             f"This decomposition is too large: after equal levels are merged, its axes have "
-            f"{wide:,}, {outer:,} and {inner:,} levels, which is {work / WORK_LIMIT:,.1f} times "
+            f"{wide:,}, {outer:,} and {inner:,} levels, which is {work / _WORK_LIMIT:,.1f} times "
             "the limit. Only one axis may be wide, unless the target is binary. Use fewer "
             "columns, bins, groups or labels."
         )
@@ -139,7 +143,7 @@ def _direction(
     primal = dual = _TINY
     for i in range(len(q)):
         primal = max(primal, -growth[i])
-        if dz[i] < -dual * z[i]:
+        if dz[i] < -dual * z[i] and q[i] > _TOO_LIGHT_TO_BLOCK:
             dual = -dz[i] / z[i]
     return 1 / primal, 1 / dual
 
@@ -167,6 +171,27 @@ def _centre(
     tau = max(now * min(max((predicted / now) ** 2, 1e-3), 1.0), least)
     for i in range(len(q)):
         centring[i] = tau * weight[i] / (q[i] + _TINY) - min(primal, dual) * growth[i] * dz[i]
+
+
+@vector_kernel
+def _move(
+    q: Floats,
+    z: Floats,
+    sums: Floats,
+    growth: Floats,
+    dz: Floats,
+    d_sums: Floats,
+    primal: float,
+    dual: float,
+) -> float:
+    """Move the flat q, z and λ + μ by these step lengths, and return the new Σ q·z."""
+    slack = 0.0
+    for i in range(len(q)):
+        q[i] *= 1 + primal * growth[i]
+        z[i] = max(z[i] + dual * dz[i], (1 - _TO_BOUNDARY) * z[i])
+        sums[i] += dual * d_sums[i]
+        slack += q[i] * z[i]
+    return slack
 
 
 def _step(
@@ -199,7 +224,4 @@ def _step(
     primal, dual = min(_TO_BOUNDARY * primal, 1.0), min(_TO_BOUNDARY * dual, 1.0)
     field -= h
     field -= gamma.reshape(*q.shape[1:3], 1) if wide_target else beta[:, None]
-    sums += dual * field
-    flat_q *= 1 + primal * growth
-    flat_z += dual * dz
-    return float(np.einsum("i,i", flat_q, flat_z))
+    return _move(flat_q, flat_z, sums.ravel(), growth, dz, field.ravel(), primal, dual)

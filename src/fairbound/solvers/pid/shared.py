@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairbound.arrays import Floats
+from fairbound.arrays import Codes, Floats
 from fairbound.compiled import kernel
 from fairbound.errors import ConvergenceError
 from fairbound.solvers.pid.binary_sources import solve_binary_sources
@@ -15,7 +15,7 @@ from fairbound.solvers.pid.cells import merge_cells, pair_marginals, sizes_of, s
 from fairbound.solvers.pid.certificate import Solution, lower_bound
 from fairbound.solvers.pid.interior import solve_general
 
-BITS_PER_NAT = 1 / math.log(2)
+_BITS_PER_NAT = 1 / math.log(2)
 # In bits: the gap that ends a solve, the largest that is returned, and an allowance for rounding.
 _GOAL = 1e-9
 _ACCEPTED = 1e-7
@@ -38,6 +38,30 @@ def shared_information(masses: Floats, target: int) -> tuple[float, Floats, floa
     return split.shared, spread(split.on_tu, split.on_tv, place, target, sizes), split.gap
 
 
+def merge_equal_cells(masses: Floats) -> tuple[Floats, Codes]:
+    """Fewer cells with the same shared information about every axis, and `place[cell]` in them.
+
+    A caller who wants several targets can merge once, and so read a large table only once.
+    """
+    return merge_cells(masses, 0, sizes_of(masses))
+
+
+def unique_information(first: Floats, second: Floats) -> float:
+    """UI(T; first \\ second) in bits, from the two marginals [cell, target], each summing to 1."""
+    tu, tv = (_merged_source(marginal) for marginal in (first, second))
+    if min(*tu.shape, *tv.shape) == 1:
+        return information(tu)
+    split = decompose(tu, tv)
+    return split.in_first - split.shared
+
+
+def _merged_source(marginal: Floats) -> Floats:
+    """[cell, target] as [target, merged cell], without the target values that never occur."""
+    masses = np.ascontiguousarray(marginal[:, marginal.any(axis=0), None])
+    sizes = sizes_of(masses)
+    return pair_marginals(merge_cells(masses, 1, sizes)[0], 1, sizes)[0]
+
+
 class Split(NamedTuple):
     """In bits: SI, I(T;U), I(T;V), the gap, and the gradient of SI in each marginal."""
 
@@ -54,7 +78,7 @@ def decompose(tu: Floats, tv: Floats) -> Split:
     gap, best = math.inf, None
     for solution in _solutions(tu, tv):
         upper, lam, mu = solution
-        attained = max((upper - lower_bound(tu, tv, lam, mu)) * BITS_PER_NAT, 0.0) + _ROUNDING
+        attained = max((upper - lower_bound(tu, tv, lam, mu)) * _BITS_PER_NAT, 0.0) + _ROUNDING
         if attained < gap:
             gap, best = attained, solution
         if gap <= _GOAL:
@@ -66,7 +90,7 @@ def decompose(tu: Floats, tv: Floats) -> Split:
     upper, lam, mu = best
     entropy, given_u, given_v = _entropies_and_gradient(tu, tv, lam, mu)
     in_first, in_second = max(entropy - given_u, 0.0), max(entropy - given_v, 0.0)
-    shared = entropy - given_u - given_v - upper * BITS_PER_NAT
+    shared = entropy - given_u - given_v - upper * _BITS_PER_NAT
     return Split(min(max(shared, 0.0), in_first, in_second), in_first, in_second, gap, lam, mu)
 
 
@@ -75,7 +99,7 @@ def _solutions(tu: Floats, tv: Floats) -> Iterable[Solution]:
         return [solve_binary_target(tu, tv)]
     if tu.shape[1] == tv.shape[1] == 2:
         return [solve_binary_sources(tu, tv)]
-    return solve_general(tu, tv, _GOAL / BITS_PER_NAT)
+    return solve_general(tu, tv, _GOAL / _BITS_PER_NAT)
 
 
 @kernel
@@ -91,8 +115,8 @@ def _conditional_entropy(marginal: Floats, multipliers: Floats) -> float:
             mass = marginal[t, level]
             log_posterior = math.log(mass / total) if mass > 0 else multipliers[t, level]
             entropy -= mass * log_posterior
-            multipliers[t, level] = (log_posterior - multipliers[t, level]) * BITS_PER_NAT
-    return entropy * BITS_PER_NAT
+            multipliers[t, level] = (log_posterior - multipliers[t, level]) * _BITS_PER_NAT
+    return entropy * _BITS_PER_NAT
 
 
 @kernel
@@ -106,8 +130,28 @@ def _entropies_and_gradient(
         total = 0.0
         for v in range(tv.shape[1]):
             total += tv[t, v]
-        surprise = -math.log(total) * BITS_PER_NAT if total > 0 else 0.0
+        surprise = -math.log(total) * _BITS_PER_NAT if total > 0 else 0.0
         entropy += total * surprise
         for v in range(tv.shape[1]):
             mu[t, v] += surprise
     return entropy, given_u, given_v
+
+
+@kernel
+def information(table: Floats) -> float:
+    """The mutual information of `table[row, column]`, in bits."""
+    rows, columns = table.shape
+    column_masses = np.zeros(columns)
+    for row in range(rows):
+        for column in range(columns):
+            column_masses[column] += table[row, column]
+    nats = 0.0
+    for row in range(rows):
+        row_mass = 0.0
+        for column in range(columns):
+            mass = table[row, column]
+            if mass > 0:
+                row_mass += mass
+                nats += mass * math.log(mass / column_masses[column])
+        nats -= row_mass * math.log(row_mass) if row_mass > 0 else 0.0
+    return max(nats * _BITS_PER_NAT, 0.0)
