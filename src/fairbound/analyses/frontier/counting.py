@@ -48,22 +48,35 @@ class CountedCells:
         )  # fmt: skip
         self.estimate = Estimate(pooled, pooled, cell, rows)
 
-    def optimism(self, scores: Floats) -> float:
+    def optimism(self, influence: Floats) -> float:
         """How much choosing each cell's prediction on its own rows may inflate the optimum.
 
-        `scores[group, label, prediction]` are the rows' influences.
+        `influence[group, label, prediction]` is each row's. The optimum is the least Lagrangian
+        over all prices, and noisy cells make constraints look cheap, so higher prices are tried.
         """
-        by_pair = scores.reshape(-1, scores.shape[-1])
-        return _optimism(self._masses, self._squared, self.copies, by_pair, self._majority)
+        groups, labels, _ = influence.shape
+        reward = np.tile(np.eye(labels), (groups, 1))
+        penalty = influence.reshape(-1, labels) - reward
+        cells = self._masses, self._squared, self.copies, self._majority
+        optimum, least = _lagrangian(*cells, reward + penalty)
+        for scale in (2, 4, 8):
+            _, discounted = _lagrangian(*cells, reward + scale * penalty)
+            if discounted >= least:
+                break
+            least = discounted
+        return optimum - least
 
 
 @kernel
-def _optimism(
-    masses: Floats, squared: Floats, copies: Floats, scores: Floats, majority: int
-) -> float:
-    """The sum over cells. Masses and their variances are [cell, pair]; scores [pair, prediction]."""
+def _lagrangian(
+    masses: Floats, squared: Floats, copies: Floats, majority: int, scores: Floats
+) -> tuple[float, float]:
+    """The best total score, as counted and then less what luck gave each cell.
+
+    Masses and their variances are [cell, pair], and scores are [pair, prediction].
+    """
     pairs, labels = scores.shape
-    value, total = np.zeros(labels), 0.0
+    value, total, luck = np.zeros(labels), 0.0, 0.0
     for cell in range(len(masses)):
         mass = variance = 0.0
         for pair in range(pairs):
@@ -79,8 +92,9 @@ def _optimism(
             charge = _leave_one_out(masses[cell], squared[cell], scores, value, best)
         else:
             charge = _lucky_lead(squared[cell], scores, value, best)
-        total += copies[cell] * charge
-    return total
+        total += copies[cell] * value[best]
+        luck += copies[cell] * charge
+    return total, total - luck
 
 
 @kernel

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from fairbound.analyses.frontier.counting import CountedCells
-from fairbound.analyses.frontier.rates import Z, judged_pairs, rate_sizes, standard_errors
+from fairbound.analyses.frontier.rates import judged_pairs, rate_sizes, standard_errors
 from fairbound.analyses.frontier.request import Request
+from fairbound.analyses.intervals import Z95
 from fairbound.arrays import Floats
 from fairbound.estimators.estimate import Estimate
 from fairbound.solvers.frontier import (
@@ -99,7 +100,7 @@ class Curve:
 
     def margin(self, terms: Floats) -> Floats:
         """Half the width of the 95% interval on the weighted mean of `terms[..., row]`."""
-        return np.asarray(Z * np.sqrt(self.rows.variance_of_mean(terms)))
+        return np.asarray(Z95 * np.sqrt(self.rows.variance_of_mean(terms)))
 
     def _read(self, point: Point) -> Reading:
         program, estimate = self.solver.program, self.estimate
@@ -119,10 +120,13 @@ class Curve:
         """The accuracy that may have gone on closing gaps which are only sampling noise.
 
         Each constraint costs its price times its rate's noise, where the rate moved no further
-        than that noise, and ever less as the move stands clear of it.
+        than that noise, and ever less as the move stands clear of it. A rule that is driven towards
+        a constant also hides, from the influences, the noise that a better rule would show.
         """
-        program = self.solver.program
+        program, sizes = self.solver.program, self._constraint_sizes
         rates = program.values(point.confusion)
-        noise = standard_errors(rates, self._constraint_sizes)
-        moved = rates - program.values(self.solver.unconstrained.confusion)
-        return float((np.abs(point.prices) * noise**2 / np.hypot(noise, moved)).sum())
+        free_rates = program.values(self.solver.unconstrained.confusion)
+        noise, free_noise = standard_errors(np.array([rates, free_rates]), sizes)
+        wasted = np.abs(point.prices) @ (noise**2 / np.hypot(noise, rates - free_rates))
+        hidden = point.prices**2 @ np.maximum(free_noise**2 - noise**2, 0)
+        return float(max(wasted, Z95 * np.sqrt(hidden)))

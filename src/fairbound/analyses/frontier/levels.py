@@ -1,5 +1,6 @@
 """The frontier's accuracy and the cost of fairness at chosen alphas, with 95% intervals."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from fairbound.analyses.frontier.rates import rate_sizes, violation_bounds, wils
 from fairbound.arrays import Floats
 from fairbound.solvers.frontier import group_rates
 
-_DEFAULT_POINTS = 21
+_ROUND_STEPS = (0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05)
 _FLAT_ALPHAS = (0.0, 0.05, 0.1)
 
 
@@ -36,18 +37,19 @@ class Level(NamedTuple):
 
 
 def default_alphas(curve: Curve) -> Sequence[float]:
-    """Even steps from 0 to where the constraint stops binding."""
+    """Up to 20 round steps from 0, and then the alpha at which the constraint stops binding."""
     end = curve.solver.binding_alpha
-    if end < 1e-9:
+    if end < _ROUND_STEPS[0]:
         return _FLAT_ALPHAS
-    return [end * (step / (_DEFAULT_POINTS - 1)) for step in range(_DEFAULT_POINTS)]
+    step = next(step for step in _ROUND_STEPS if end <= 20 * step + 1e-9)
+    return [*(round(step * count, 4) for count in range(math.ceil(end / step - 1e-6))), end]
 
 
 def best_accuracy(curve: Curve) -> Interval:
     """The accuracy of the best rule under no constraint."""
     top = curve.unconstrained
     margin = curve.margin(top.terms)
-    low = max(top.value - top.overstated - margin, _least_low(curve, curve.floor))
+    low = max(top.value - top.overstated - margin, _share_bounds(curve, curve.floor)[0])
     value = max(top.value, curve.floor)
     high = max(value + top.understated + margin, _share_bounds(curve, value)[1])
     return Interval.around(value, min(low, _share_bounds(curve, value)[0]), high)
@@ -56,35 +58,35 @@ def best_accuracy(curve: Curve) -> Interval:
 def levels_at(curve: Curve, alphas: Sequence[float]) -> list[Level]:
     """The level at each alpha, in the order asked."""
     end = curve.solver.binding_alpha
-    landmarks = [0.0, end / 2, end]
+    landmarks = [0.0, min(default_alphas(curve), key=lambda alpha: abs(alpha - end / 2)), end]
     grid = sorted({*alphas, *landmarks})
     curve.solver.curve(grid)
     readings = [curve.at(alpha) for alpha in grid]
     top, best = curve.unconstrained, best_accuracy(curve)
     least = [curve.least(alpha) for alpha in grid]
     values = _in_order(curve, readings, least, best.value)
-    at_landmarks = np.interp(landmarks, grid, values)
-    squeeze, least_low = _squeeze(curve), {low: _least_low(curve, low) for low in set(least)}
+    cautious = values - [reading.overstated for reading in readings]
+    marked = [grid.index(mark) for mark in landmarks]
+    least_low = {share: _share_bounds(curve, share)[0] for share in set(least)}
+    narrowest, widest = _loosest_violation(curve)
 
     def level(place: int) -> Level:
         alpha, reading, value = grid[place], readings[place], values[place]
         margin, cost_margin = curve.margin(np.array([reading.terms, reading.terms - top.terms]))
         # The true gaps may be wider than the sample's, and then the limit bites as a tighter one.
-        below = sum(mark < alpha for mark in landmarks)
-        tighter = np.interp(
-            alpha * squeeze, [*landmarks[:below], alpha], [*at_landmarks[:below], value]
-        )
-        low = max(min(value - margin, tighter) - reading.overstated, least_low[least[place]])
+        chord = [*(mark for mark in marked if mark < place), place]
+        tighter = alpha * min(end / widest, 1.0), [grid[mark] for mark in chord]
+        low = min(cautious[place] - margin, np.interp(*tighter, cautious[chord]))
         high = min(value + reading.understated + margin, best.high)
-        if value == best.value:
-            low, high = min(low, best.low), best.high
         cost, flattery = best.value - value, reading.overstated - top.overstated
-        cost_low = cost - cost_margin - max(reading.understated - top.understated, 0)
-        cost_high = max(cost + cost_margin, best.value - tighter)
-        return Level(
-            Interval.around(value, low, high),
-            Interval.around(cost, cost_low + min(flattery, 0), cost_high + max(flattery, 0)),
-        )
+        cost_low = cost - cost_margin - (reading.understated - top.understated) + min(flattery, 0)
+        cost_high = max(cost + cost_margin, best.value - np.interp(*tighter, values[chord]))
+        cost_high += max(flattery, 0) + top.overstated * max(1 - alpha / widest, 0) / 2
+        # They may also be narrower, and then the limit may not bite at all.
+        if alpha >= narrowest and not curve.request.limits or value == best.value:
+            high, cost_low = best.high, 0.0
+        low = min(max(low, least_low[least[place]]), best.low)
+        return Level(Interval.around(value, low, high), Interval.around(cost, cost_low, cost_high))
 
     return [level(grid.index(alpha)) for alpha in alphas]
 
@@ -106,16 +108,13 @@ def _in_order(
     )
 
 
-def _squeeze(curve: Curve) -> float:
-    """The loosest rule's violation as a share of the most that it could be in the population."""
+def _loosest_violation(curve: Curve) -> tuple[float, float]:
+    """The least and the most that the loosest rule's violation could be in the population."""
     fairness, rows, end = curve.request.fairness, curve.rows, curve.solver.binding_alpha
     rates = group_rates(curve.at(end).confusion, fairness, rows.favorable, curve.judged)
-    widest = violation_bounds(rates, rate_sizes(rows, fairness))[1]
-    return min(end / widest, 1.0) if widest > 0 else 1.0
-
-
-def _least_low(curve: Curve, least: float) -> float:
-    return _share_bounds(curve, least)[0]
+    low, high = violation_bounds(rates, rate_sizes(rows, fairness))
+    # A rule that has memorised its rows is right for every group, and so looks fairer than it is.
+    return low, min(max(high + 2 * curve.unconstrained.overstated, 1e-9), 1.0)
 
 
 def _share_bounds(curve: Curve, share: float) -> tuple[float, float]:

@@ -5,11 +5,11 @@ from statistics import NormalDist
 
 import numpy as np
 
+from fairbound.analyses.intervals import Z95
 from fairbound.arrays import Flags, Floats
 from fairbound.data.rows import Rows
 from fairbound.solvers.frontier.metrics import indicators, rates_of
 
-Z = NormalDist().inv_cdf(0.975)
 #: Below this many people, a rate's interval can be over 35 points wide.
 FEW_PEOPLE = 30
 #: Below this many, a rate is all but noise.
@@ -57,9 +57,9 @@ def _squared_by_unit(rows: Rows, counted: Floats) -> Floats:
 def wilson(rates: Floats, sizes: Floats) -> tuple[Floats, Floats]:
     """Wilson's 95% interval, which stays wide for a rate of 0 or 1 among few people."""
     rates = rates.clip(0, 1)
-    centre = rates * sizes + Z**2 / 2
-    reach = Z * np.sqrt(sizes * rates * (1 - rates) + Z**2 / 4)
-    low, high = (centre - reach) / (sizes + Z**2), (centre + reach) / (sizes + Z**2)
+    centre = rates * sizes + Z95**2 / 2
+    reach = Z95 * np.sqrt(sizes * rates * (1 - rates) + Z95**2 / 4)
+    low, high = (centre - reach) / (sizes + Z95**2), (centre + reach) / (sizes + Z95**2)
     return low.clip(0, rates), high.clip(rates, 1)
 
 
@@ -81,5 +81,5 @@ def violation_bounds(rates: Floats, sizes: Floats) -> tuple[float, float]:
         return 0.0, 0.0
     errors = np.sqrt(variance[:, :, None] + variance[:, None, :])[compared]
     strict = NormalDist().inv_cdf(1 - 0.05 / compared.sum())
-    low, high = (gaps[compared] - strict * errors).max(), (gaps[compared] + Z * errors).max()
+    low, high = (gaps[compared] - strict * errors).max(), (gaps[compared] + Z95 * errors).max()
     return max(float(low), 0.0), min(float(high), 1.0)

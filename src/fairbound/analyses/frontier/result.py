@@ -126,7 +126,7 @@ def frontier(
         `demographic_parity`, `equalized_odds`, `equal_opportunity` or `accuracy_equality`, or a
         list of them.
     alphas
-        Levels from 0 to 1. By default, 21 from 0 to where the constraint stops binding.
+        Levels from 0 to 1. By default, round steps from 0 to where the constraint stops binding.
     limits
         Further metrics, each held to its own fixed level.
     use_sensitive

@@ -8,6 +8,7 @@ Each round maximises accuracy under the inequalities found so far, which gives a
 then searches for pieces that the maximiser violates. It uses neither of the exact methods.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -45,6 +46,9 @@ class BlackwellSolver(FrontierSolver):
             self._solved[alpha] = self._cut_down(alpha)
         return self._solved[alpha]
 
+    def curve(self, alphas: Sequence[float]) -> list[Point]:
+        return [self.at(alpha) for alpha in alphas]
+
     def _cut_down(self, alpha: float) -> Point:
         program = self.program
         if program.groups * program.labels**2 > MOST_CONFUSION_ENTRIES:
@@ -63,9 +67,8 @@ class BlackwellSolver(FrontierSolver):
                 break
             relaxation.cut(pieces, _ceiling(pieces, self.by_pair))
         shares, scores = search.nearest()
-        shape = (program.groups, program.labels, program.labels)
-        rule = Rule(shares, scores.reshape(-1, *shape))
-        confusion = (self.by_pair @ rule.apply(self.by_pair.T)).reshape(shape)
+        rule = Rule(shares, scores.reshape(-1, program.groups, program.labels, program.labels))
+        confusion = rule.confusion(self.by_pair)
         return Point(alpha, history[-1], distance, confusion, rule, prices, tuple(history[1:]))
 
 

@@ -25,7 +25,7 @@ _NUDGE = 1e-11
 
 
 class ColumnGeneration:
-    """Solves one program at any alpha, keeping its rules from each solve to the next."""
+    """Solves one program at any alpha, keeping its rules and prices from each solve to the next."""
 
     def __init__(self, program: Program, by_pair: Floats) -> None:
         self._program, self._by_pair = program, by_pair
@@ -44,21 +44,23 @@ class ColumnGeneration:
         self._contrasts = weights - weights[program.anchor]
         self._reward = program.scores(np.zeros(size)).reshape(-1, labels)
         self._guessing = np.outer(by_pair.sum(axis=1), np.full(labels, 1 / labels))
+        self._prices = np.zeros(size)
         self._jitter = _NUDGE * np.random.default_rng(0).uniform(0.1, 1, rows)
 
-    def solve(self, alpha: float, start: Floats) -> Point:
-        """The best point found from the prices `start`. The caller checks its certificate."""
+    def solve(self, alpha: float) -> Point:
+        """The best point found. The caller checks its certificate."""
         program = self._program
         if self._used > self._first_rule + _MOST_RULES // 2:
             self._used = self._first_rule
         widths = program.widths(alpha)
         room = np.concatenate([widths, np.zeros(len(program)), [1.0]]) + self._jitter
-        basis, prices = np.arange(len(room)), start.copy()
+        basis, prices = np.arange(len(room)), self._prices.copy()
         self._used, bound = _generate(
             self._by_pair, self._contrasts, self._reward, program.anchor, widths,
             self._matrix, self._gain, self._scores, self._confusions, self._used,
             basis, room, prices,
         )  # fmt: skip
+        self._prices = prices
         mixed = (basis >= self._first_rule) & (room > 0)
         rules, shares = basis[mixed], room[mixed] / max(room[mixed].sum(), 1.0)
         scores, confusions = self._scores[rules], self._confusions[rules]

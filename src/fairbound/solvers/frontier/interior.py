@@ -1,138 +1,110 @@
 """A primal-dual interior-point method, for programs with many constraints.
 
-The variables are chances h[prediction, cell]. Each constraint adds one more cell, whose chance of
-prediction 0 is the rate's height in its window, so that all constraints are equations: a rate less
-its height is the same in every group. Cells are eliminated one by one, which leaves a Newton system
-in the prices alone. The barrier weighs each cell by its mass, so on the central path a cell's
-chances depend only on its posterior, and the solution is a rule that applies to new cells.
+The variables are chances [prediction, cell]. Each constraint adds one more cell, whose chance of
+prediction 0 is its rate's height in the window, so that all constraints are equations: a rate less
+its height is the same in every group. Eliminating the cells leaves a Newton system in the prices
+alone. The barrier weighs each cell by its mass, so on the central path a cell's chances depend only
+on its posterior, and the solution is a rule that applies to new cells.
 """
 
 import numpy as np
-from scipy import linalg, sparse
 
 from fairbound.arrays import Floats
+from fairbound.solvers.frontier.newton import Equations, NewtonSystem, Step
 from fairbound.solvers.frontier.program import TOLERANCE, Point, Program
 from fairbound.solvers.frontier.rule import Rule
 
+#: On no more cells than this, haste saves nothing.
+FEW_CELLS = 1000
 _MOST_STEPS = 200
+_MOST_CENTRING_STEPS = 20
+_TO_BOUNDARY = 0.99
 
 
-class InteriorPoint:
-    """Solves one program at any alpha."""
+def solve_interior(program: Program, by_pair: Floats, alpha: float, *, hasty: bool) -> Point:
+    """The best point found for masses [pair, cell]. The caller checks its certificate.
 
-    def __init__(self, program: Program, by_pair: Floats) -> None:
-        self._program, self._by_pair = program, by_pair
-        size, labels = len(program), program.labels
-        mass = by_pair.sum(axis=0)
-        self._cells = len(mass)
-        self._posterior = by_pair / mass
-        self._mass = np.concatenate([mass, np.full(size, 0.1 / size)])
-        identity = sparse.eye_array(size, format="csr")
-        self._contrast = (identity - identity[program.anchor])[np.flatnonzero(program.followers)]
-        j, y, k = np.nonzero(program.weights)
-        place = (k * program.groups + program.group[j]) * labels + y
-        shape = (size, labels * len(by_pair))
-        self._rates = self._contrast @ sparse.csr_array(
-            (program.weights[j, y, k], (j, place)), shape
+    A `hasty` solve fixes each cell's prediction once it seems settled, and is seldom wrong.
+    """
+    softness = TOLERANCE / (4 * program.labels)
+    path = _Path(Equations(program, by_pair, alpha))
+    centring_steps = 0
+    for _ in range(_MOST_STEPS):
+        if path.barrier() > 2 * softness:
+            path.descend(softness)
+            if hasty and path.equations.cells > FEW_CELLS:
+                path.settle()
+        elif centring_steps == _MOST_CENTRING_STEPS or path.centre(softness):
+            break
+        else:
+            centring_steps += 1
+    prices, confusion = path.equations.prices(path.duals), path.equations.confusion(path.chance)
+    rule = Rule(np.ones(1), program.scores(prices)[None], softness)
+    if hasty:  # The rule may disagree with a cell that was fixed, so the rule is what is certified.
+        confusion = rule.confusion(by_pair)
+    value = float(np.einsum("ayy->", confusion))
+    gap = max(program.upper_bound(by_pair, prices, alpha) - value, 0.0)
+    return Point(alpha, value, gap, confusion, rule, prices)
+
+
+class _Path:
+    """The iterate. `slack[prediction, cell]` is how far that score is below the cell's level."""
+
+    def __init__(self, equations: Equations) -> None:
+        self.equations = equations
+        reward = equations.reward()
+        self.chance = np.full(reward.shape, 1 / len(reward))
+        self.slack = reward.max(axis=0) + 0.5 - reward
+        self.duals = np.zeros(equations.count)
+        self._stride = np.inf
+
+    def barrier(self) -> float:
+        return self._mean(self.chance * self.slack)
+
+    def descend(self, least: float) -> None:
+        """Take one of Mehrotra's predictor-corrector steps."""
+        system = NewtonSystem(self.equations, self.chance, self.slack)
+        product = self.chance * self.slack
+        trial = system.step(-product)
+        primal, dual = _reach(self.chance, trial.chance), _reach(self.slack, trial.slack)
+        now = self._mean(product)
+        hoped = self._mean(
+            (self.chance + primal * trial.chance) * (self.slack + dual * trial.slack)
         )
+        target = max(now * min(max((hoped / now) ** 2, 1e-3), 1.0), least)
+        self._take(system.step(target - product - min(primal, dual) * trial.chance * trial.slack))
 
-    def solve(self, alpha: float, start: Floats) -> Point:
-        program, labels, mass = self._program, self._program.labels, self._mass
-        widths = program.widths(alpha)
-        floor = TOLERANCE / (4 * labels)
-        duals = np.zeros(self._contrast.shape[0])
-        chance = np.full((labels, len(mass)), 1 / labels)
-        reward = np.zeros_like(chance)
-        reward[:, : self._cells] = self._posterior.reshape(-1, labels, self._cells).sum(axis=0)
-        slack = reward.max(axis=0) + 0.5 - reward
-        centred = 0
-        for self.steps in range(_MOST_STEPS):
-            ratio = chance / slack
-            total = ratio.sum(axis=0)
-            factor = self._factor(ratio, total, widths)
+    def centre(self, barrier: float) -> bool:
+        """Step towards the central path at this barrier, or return True if already on it."""
+        wanted = barrier - self.chance * self.slack
+        if np.abs(wanted).max() < 1e-7 * barrier:
+            return True
+        self._take(NewtonSystem(self.equations, self.chance, self.slack).step(wanted))
+        return False
 
-            def direction(aim):
-                pushed = aim / slack
-                shift = pushed.sum(axis=0) / total
-                step = linalg.cho_solve(
-                    factor,
-                    self._residual(pushed - ratio * shift + chance, widths),
-                    check_finite=False,
-                )
-                change = self._charge(step, widths)
-                d_slack = change + (shift - (ratio * change).sum(axis=0) / total)
-                return step, pushed - ratio * d_slack, d_slack
+    def settle(self) -> None:
+        """Fix the cells whose lead is far beyond what the scores still move in a step."""
+        margin = max(3 * self._stride, 100 * self.barrier(), 1e-3)
+        is_open = (self.slack < margin).sum(axis=0) != 1
+        is_open[self.equations.cells :] = True
+        if is_open.mean() < 0.8:
+            self.equations.fix(is_open, self.slack.argmin(axis=0))
+            self.chance = self.chance.compress(is_open, axis=1)
+            self.slack = self.slack.compress(is_open, axis=1)
 
-            product = chance * slack
-            mean = product.sum(axis=0) @ mass / (labels * mass.sum())
-            if mean > 2 * floor:
-                _, d_chance, d_slack = direction(-product)
-                primal, dual = _reach(chance, d_chance), _reach(slack, d_slack)
-                hoped = ((chance + primal * d_chance) * (slack + dual * d_slack)).sum(axis=0) @ mass
-                target = max(
-                    mean * np.clip((hoped / (labels * mass.sum()) / mean) ** 2, 1e-3, 1), floor
-                )
-                aim = target - product - min(primal, dual) * d_chance * d_slack
-            else:
-                aim = floor - product
-                centred += 1
-                if np.abs(aim).max() < 1e-7 * floor or centred > 20:
-                    break
-            step, d_chance, d_slack = direction(aim)
-            primal, dual = _reach(chance, d_chance / 0.99), _reach(slack, d_slack / 0.99)
-            chance += primal * d_chance
-            chance /= chance.sum(axis=0)
-            slack += dual * d_slack
-            duals += dual * step
-        prices = self._contrast.T @ duals
-        confusion = (self._by_pair @ chance[:, : self._cells].T).reshape(-1, labels, labels)
-        value = float(np.einsum("ayy->", confusion))
-        gap = max(program.upper_bound(self._by_pair, prices, alpha) - value, 0.0)
-        rule = Rule(np.ones(1), program.scores(prices)[None], floor)
-        return Point(alpha, value, gap, confusion, rule, prices)
+    def _take(self, step: Step) -> None:
+        primal = _reach(self.chance, step.chance / _TO_BOUNDARY)
+        dual = _reach(self.slack, step.slack / _TO_BOUNDARY)
+        self.chance += primal * step.chance
+        self.chance /= self.chance.sum(axis=0)
+        self.slack += dual * step.slack
+        self.duals += dual * step.duals
+        self._stride = np.abs(step.slack[:, : self.equations.cells]).max(initial=0.0)
 
-    def _residual(self, chance, widths):
-        confusion = chance[:, : self._cells] @ self._by_pair.T
-        return self._rates @ confusion.ravel() - self._contrast @ (
-            widths * chance[0, self._cells :]
-        )
-
-    def _charge(self, duals, widths):
-        labels = self._program.labels
-        charge = np.zeros((labels, len(self._mass)))
-        charge[:, : self._cells] = (self._rates.T @ duals).reshape(labels, -1) @ self._posterior
-        charge[0, self._cells :] = -widths * (self._contrast.T @ duals) / self._mass[self._cells :]
-        return charge
-
-    def _factor(self, ratio, total, widths):
-        labels, pairs, cells = self._program.labels, len(self._by_pair), self._cells
-        curvature = np.zeros((labels, pairs, labels, pairs))
-        for k in range(labels):
-            for other in range(k):
-                scaled = (
-                    self._posterior * np.sqrt(ratio[k] * ratio[other] / total * self._mass)[:cells]
-                )
-                block = scaled @ scaled.T
-                curvature[k, :, k] += block
-                curvature[other, :, other] += block
-                curvature[k, :, other] = curvature[other, :, k] = -block
-        normal = self._rates @ (self._rates @ curvature.reshape(labels * pairs, -1)).T
-        give = (
-            ratio[0, cells:]
-            * ratio[1:, cells:].sum(axis=0)
-            / total[cells:]
-            * widths**2
-            / self._mass[cells:]
-        )
-        normal += ((self._contrast * give) @ self._contrast.T).toarray()
-        diagonal = normal.diagonal().copy()
-        for ridge in 10.0 ** np.arange(-15, 1):
-            np.fill_diagonal(normal, diagonal * (1 + ridge) + ridge)
-            try:
-                return linalg.cho_factor(normal, check_finite=False)
-            except linalg.LinAlgError:
-                continue
+    def _mean(self, values: Floats) -> float:
+        return float(np.average(values.mean(axis=0), weights=self.equations.mass))
 
 
 def _reach(value: Floats, change: Floats) -> float:
+    """The longest step, up to 1, that keeps every value from falling below zero."""
     return float(1 / max(-(change / value).min(), 1.0))

@@ -37,6 +37,10 @@ class Rule:
             decisions += chance * (share / chance.sum(axis=0))
         return decisions.T
 
+    def confusion(self, by_pair: Floats) -> Floats:
+        """The rule's confusion masses [group, label, prediction] on masses [pair, cell]."""
+        return np.asarray(by_pair @ self.apply(by_pair.T)).reshape(self.scores.shape[1:])
+
 
 def soft_choice(shortfall: Floats) -> Floats:
     """Chances 1 / (level + shortfall[prediction, cell]), at the level where they sum to 1.

@@ -1,25 +1,24 @@
 """Solve the frontier of one table at any alpha, and certify each point."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
-from functools import cached_property
-from typing import TYPE_CHECKING
+from functools import cached_property, partial
 
 import numpy as np
 
 from fairbound.arrays import Flags, Floats
 from fairbound.errors import ConvergenceError, InputError
+from fairbound.progress import progress_bar
 from fairbound.solvers.frontier.columns import ColumnGeneration
 from fairbound.solvers.frontier.merging import merge_cells
 from fairbound.solvers.frontier.metrics import metric_names, violation
 from fairbound.solvers.frontier.program import TOLERANCE, Point, Program
 from fairbound.solvers.frontier.rule import Rule
-
-if TYPE_CHECKING:
-    from fairbound.solvers.frontier.interior import InteriorPoint
+from fairbound.threads import in_threads
 
 MOST_CONFUSION_ENTRIES = 4000
-_MOST_PRICES_FOR_COLUMNS = 16
+_MOST_PRICES_FOR_COLUMNS = 20
 
 
 class FrontierSolver:
@@ -60,7 +59,7 @@ class FrontierSolver:
         prices = np.zeros(len(program))
         rarity = np.argsort(np.argsort(-self.pair_masses.sum(axis=0), kind="stable"))
         rule = Rule(np.ones(1), program.scores(prices)[None] - 1e-12 * rarity)
-        confusion = (self.by_pair @ rule.apply(self.by_pair.T)).reshape(rule.scores.shape[1:])
+        confusion = rule.confusion(self.by_pair)
         return Point(1.0, float(np.einsum("ayy->", confusion)), 0.0, confusion, rule, prices)
 
     @cached_property
@@ -81,9 +80,21 @@ class FrontierSolver:
 
     def curve(self, alphas: Sequence[float]) -> list[Point]:
         """The point at each alpha, in the order asked."""
-        for alpha in sorted(alphas, reverse=True):
-            self.at(alpha)
+        loosest_first = sorted({*alphas} - {*self._solved}, reverse=True)
+        if self._suits_columns or len(loosest_first) < 2:
+            for alpha in loosest_first:
+                self.at(alpha)
+        else:
+            self._solve_in_threads(loosest_first)
         return [self.at(alpha) for alpha in alphas]
+
+    def _solve_in_threads(self, alphas: Sequence[float]) -> None:
+        """Interior-point solves are independent, and each runs best on one core."""
+        with _one_blas_thread(), progress_bar("Solving the frontier") as advance:
+            solve = partial(self._solve, looser=self.loosest)
+            for done, point in enumerate(in_threads(solve, alphas), 1):
+                self._solved[point.alpha] = point
+                advance(done / len(alphas))
 
     def _violation(self, point: Point) -> float:
         return float(violation(point.confusion, self.fairness, self.favorable, self.judged))
@@ -91,9 +102,7 @@ class FrontierSolver:
     def _solve(self, alpha: float, looser: Point) -> Point:
         if self.program.excess(looser.confusion, alpha) <= 1e-12:
             return replace(looser, alpha=alpha)
-        nearest = min(self._solved.values(), key=lambda p: abs(p.alpha - alpha), default=looser)
-        for method in self._methods():
-            point = method.solve(alpha, nearest.prices)
+        for point in self._attempts(alpha):
             excess = self.program.excess(point.confusion, alpha)
             if point.gap <= TOLERANCE and excess <= TOLERANCE:
                 return point
@@ -102,20 +111,31 @@ class FrontierSolver:
             f"{point.gap:.1e} of the bound, and {excess:.1e} over the limit."
         )
 
-    def _methods(self) -> "Iterator[ColumnGeneration | InteriorPoint]":
-        if self.program.followers.sum() <= _MOST_PRICES_FOR_COLUMNS:
-            yield self._columns
-        yield self._interior
+    def _attempts(self, alpha: float) -> Iterator[Point]:
+        """Solutions by ever surer and slower methods."""
+        if self._suits_columns:
+            yield self._columns.solve(alpha)
+        from fairbound.solvers.frontier import interior  # It loads SciPy.
+
+        if self.by_pair.shape[1] > interior.FEW_CELLS:
+            yield interior.solve_interior(self.program, self.by_pair, alpha, hasty=True)
+        yield interior.solve_interior(self.program, self.by_pair, alpha, hasty=False)
+
+    @property
+    def _suits_columns(self) -> bool:
+        return bool(self.program.followers.sum() <= _MOST_PRICES_FOR_COLUMNS)
 
     @cached_property
     def _columns(self) -> ColumnGeneration:
         return ColumnGeneration(self.program, self.by_pair)
 
-    @cached_property
-    def _interior(self) -> "InteriorPoint":
-        from fairbound.solvers.frontier.interior import InteriorPoint  # It loads SciPy.
 
-        return InteriorPoint(self.program, self.by_pair)
+def _one_blas_thread() -> AbstractContextManager[object]:
+    import scipy.linalg  # noqa: F401  The limit reaches only the libraries already loaded.
+    from threadpoolctl import threadpool_limits
+
+    limit: AbstractContextManager[object] = threadpool_limits(1, "blas")
+    return limit
 
 
 def _check(masses: Floats) -> None:
