@@ -6,7 +6,7 @@ show something.
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -86,3 +86,16 @@ class Result(ABC):
         if path is not None:
             write_atomically(path, text, inputs=self.about.get("inputs", ()))
         return text
+
+
+def in_plain_words(document: Mapping[str, Any]) -> list[str]:
+    """The findings that open the page of a result with this `to_dict()`."""
+    from fairbound.report.summary import summarize
+    from fairbound.report.words import plain
+
+    return [plain(finding.text) for finding in summarize(document).findings]
+
+
+def warnings_of(results: Iterable[Result]) -> list[str]:
+    """The warnings of several results on one table, each once."""
+    return list(dict.fromkeys(text for result in results for text in result.about["warnings"]))

@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Sequence
 from types import FrameType
 
-from cyclopts import App, CycloptsError, Group, Parameter
+from cyclopts import App, CycloptsError, Group, MissingArgumentError, Parameter
 
 from fairbound import __version__
 from fairbound.errors import ConvergenceError, InputError
@@ -30,6 +30,12 @@ COMMANDS = {
         "interactions": ("analyses:interactions", "Columns that are proxies only together."),
         "compare": ("analyses:compare", "Place models' predictions against the frontier."),
         "guideline": ("analyses:guideline", "Which measure to read for this table."),
+    },
+    "Studies": {
+        "simulate": ("impact_studies:simulate", "A biased table with a known causal graph."),
+        "ablation": ("impact_studies:ablation", "Remove each column from a trained model."),
+        "synthetic-study": ("impact_studies:synthetic_study", "The impact paper's grid of graphs."),
+        "real-study": ("impact_studies:real_study", "The impact paper's seven real datasets."),
     },
 }
 
@@ -91,6 +97,10 @@ def _explain(error: BaseException) -> int:
             # Python would complain again when it flushes at exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return PIPE_CLOSED
+        case MissingArgumentError(argument=absent) if absent is not None and absent.children:
+            needed = " and ".join(child.name for child in absent.children if child.required)
+            say(f"error: This command needs {needed}. See --help.")
+            return MISTAKE
         case CycloptsError():
             error.verbose = False
             say(f"error: {error} See --help.")

@@ -42,7 +42,7 @@ Keep = Annotated[Listed, Parameter(help="Columns that every set must keep.")]
 
 def given(**options: Any) -> dict[str, Any]:
     """The options that were typed. The rest keep the defaults of the analysis."""
-    return {name: value for name, value in options.items() if value not in (None, [], {})}
+    return {name: value for name, value in options.items() if value not in (None, (), [], {})}
 
 
 def measure_names(tokens: Listed) -> str | list[str]:
@@ -90,18 +90,22 @@ def whatif(table: TableOptions, *, drop: Listed = (), output: Output = TERMINAL)
     Args:
         drop: Columns to drop together. Repeat it for each scenario. By default, each in turn.
     """
-    output.run(fb.whatif, table, **given(drop=[table.columns([token]) for token in drop]))
+    output.run(fb.whatif, table, **given(drop=[[columns] for columns in drop]))
 
 
 def search(
     table: TableOptions,
     *,
-    fairness: Fairness = (),
+    gap: Literal["eo_gap", "dp_gap"] = "eo_gap",
     keep: Keep = (),
     output: Output = TERMINAL,
 ) -> None:
-    """The sets of columns that give the best accuracy for their gap between groups."""
-    output.run(fb.search, table, **given(keep=table.columns(keep)), **frontier_options(fairness))
+    """The sets of columns that give the best accuracy for their gap between groups.
+
+    Args:
+        gap: The gap in equalized odds, or in demographic parity.
+    """
+    output.run(fb.search, table, gap=gap, keep=keep)
 
 
 def interactions(table: TableOptions, *, output: Output = TERMINAL) -> None:
@@ -123,9 +127,9 @@ def compare(
     output.run(
         fb.compare,
         table,
-        predictions=table.columns(predictions),
+        predictions=predictions,
         use_sensitive=use_sensitive,
-        **given(threshold=threshold, exempt=table.columns(exempt)),
+        **given(threshold=threshold, exempt=exempt),
         **frontier_options(fairness),
     )
 

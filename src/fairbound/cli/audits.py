@@ -48,10 +48,10 @@ def audit(
         output = replace(output, out=(_unused_report_path(table.files),))
     options = given(
         measures=measure_names(measures),
-        keep=table.columns(keep),
-        predictions=table.columns(predictions),
+        keep=keep,
+        predictions=predictions,
         threshold=threshold,
-        exempt=table.columns(exempt),
+        exempt=exempt,
     )
     output.run(fb.audit, table, **options, **frontier_options(fairness, alphas, limits))
 

@@ -1,7 +1,7 @@
 """List options, which take commas, repeats or both."""
 
 import csv
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -9,7 +9,7 @@ from cyclopts import Parameter
 from fairbound.errors import InputError
 
 Listed = Annotated[tuple[str, ...], Parameter(metavar="A,B")]
-"""The type of a list option. Pass its value to `words`, `numbers` or `TableOptions.columns`."""
+"""The type of a list option. Unless it lists columns, pass it to `words` or `numbers`."""
 
 
 def words(tokens: Iterable[str]) -> list[str]:
@@ -29,30 +29,14 @@ def numbers(option: str, tokens: Iterable[str]) -> list[float]:
     return [number(option, word) for word in words(tokens)]
 
 
-def known_words(token: str, known: Collection[str]) -> list[str]:
-    """Split at commas, except those within a known name. The longest name wins."""
-    folded = {_folded(name) for name in known}
-    pieces, found = token.split(","), []
-    while pieces:
-        runs = range(len(pieces), 1, -1)
-        length = next((n for n in runs if _folded(",".join(pieces[:n])) in folded), 1)
-        found.append(",".join(pieces[:length]).strip())
-        del pieces[:length]
-    return [word for word in found if word]
-
-
 def assignments(option: str, tokens: Iterable[str], example: str) -> dict[str, str]:
     """Read each `NAME=VALUE`. The last equals sign divides them."""
     found = {}
     for token in tokens:
         name, _, value = token.rpartition("=")
         if not name or not value:
-            raise InputError(f"{option} is written like {example}, not {token!r}.")
+            raise InputError(f"{token!r} has no name or no value. Write {option} {example}.")
         if name in found:
             raise InputError(f"{option} names {name!r} twice.")
         found[name] = value
     return found
-
-
-def _folded(name: str) -> str:
-    return "".join(name.split()).casefold()

@@ -1,24 +1,75 @@
-"""How the common options are spelt on the command line.
+"""The common options on the command line.
 
-Their defaults, choices and checks are those of `fairbound.data.Options`.
+They are inherited from `Options`, with their help, defaults and checks. Only those that need a
+spelling of their own are named here. Lists of columns go on as typed: the data layer, which knows
+whether "a,b" is one column or two, splits them.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, fields
-from functools import cached_property
 from typing import Annotated, Any
 
-from cyclopts import Group, Parameter
+from cyclopts import Group, Parameter, Token
 
-from fairbound.cli.lists import Listed, assignments, known_words, words
-from fairbound.data.options import Binning, EstimatorName, Options, WeightKind
+from fairbound.cli.lists import Listed, assignments, words
+from fairbound.data.options import Cuts, Families, Options, Recode
 
-_COLUMNS, _ESTIMATES, _FILE = (
-    Parameter(group=Group(heading, sort_key=place))
-    for place, heading in enumerate(("Columns", "Estimation", "Reading a file"))
-)
+
+def _words(_type: object, tokens: Sequence[Token]) -> list[str]:
+    return words(token.value for token in tokens)
+
+
+def _cuts(_type: object, tokens: Sequence[Token]) -> Cuts:
+    cuts = assignments("--cuts", (token.value for token in tokens), "age=25,60")
+    return {column: words([points]) for column, points in cuts.items()}
+
+
+def _families(_type: object, tokens: Sequence[Token]) -> Families:
+    typed = [token.value for token in tokens if token.value != "none"]
+    families = assignments("--family", typed, "home=postcode,city")
+    return {family: [members] for family, members in families.items()}
+
+
+def _recode(_type: object, tokens: Sequence[Token]) -> Recode:
+    recode: dict[str, dict[str, str]] = {}
+    for column, old, new in zip(tokens[::3], tokens[1::3], tokens[2::3], strict=True):
+        recode.setdefault(column.value, {})[old.value] = new.value
+    return recode
+
+
 _VALUE = Parameter(allow_leading_hyphen=True)
-_READING = ("names", "header", "delimiter", "decimal", "day_first", "encoding", "sheet")
+_COLUMN = Parameter(metavar="COLUMN")
+# These become mappings, but Cyclopts keeps every repeat of an option only if its type is a tuple.
+_TypedCuts = Annotated[tuple[str, ...] | None, Parameter(converter=_cuts, metavar="age=25,60")]
+_TypedRecode = Annotated[
+    tuple[tuple[str, str, str], ...] | None,
+    _VALUE,
+    Parameter(converter=_recode, metavar="COLUMN OLD NEW"),
+]
+_TypedFamilies = Annotated[
+    tuple[str, ...] | None, Parameter("--family", converter=_families, metavar="NAME=A,B|none")
+]
+
+
+@Parameter(name="*", group=Group("The table and its estimates", sort_key=1))
+@dataclass(frozen=True, kw_only=True)
+class _TypedOptions(Options):
+    label: Annotated[str, _COLUMN]
+    sensitive: Listed
+    features: Annotated[tuple[str, ...] | None, Parameter(metavar="A,B")] = None
+    exclude: Listed = ()
+    weight: Annotated[str | None, _COLUMN] = None
+    unit: Annotated[str | None, _COLUMN] = None
+    favorable: Annotated[str | None, _VALUE, Parameter(metavar="LABEL")] = None
+    groups: Annotated[tuple[str, ...] | None, _VALUE, Parameter(metavar="A,B")] = None
+    categorical: Listed = ()
+    missing: Annotated[Listed, _VALUE, Parameter(converter=_words)] = ()
+    names: Annotated[tuple[str, ...] | None, Parameter(converter=_words, metavar="A,B")] = None
+    header: Annotated[bool | None, Parameter(negative="--no-header")] = None
+    day_first: Annotated[bool | None, Parameter(negative="--no-day-first")] = None
+    cuts: _TypedCuts = None  # type: ignore[assignment]
+    recode: _TypedRecode = None  # type: ignore[assignment]
+    families: _TypedFamilies = None  # type: ignore[assignment]
 
 
 @Parameter(name="*")
@@ -27,89 +78,9 @@ class TableOptions:
     """The files and the common options. Take it as a command's first parameter."""
 
     files: Annotated[list[str], Parameter("--file", metavar="")]
-    "The table: a file, a folder, a glob, or several files with the same columns."
-
+    """The table: a file, a folder, a glob, or several files with the same columns."""
     _: KW_ONLY
-
-    label: Annotated[str, _COLUMNS, Parameter(metavar="COLUMN")]
-    "The outcome that a model would predict."
-
-    sensitive: Annotated[Listed, _COLUMNS]
-    "The protected column, or several to intersect."
-
-    features: Annotated[Listed, _COLUMNS] = ()
-    "The columns to audit. By default, all others but identifiers and free text."
-
-    exclude: Annotated[Listed, _COLUMNS] = ()
-    "Columns to leave out."
-
-    favorable: Annotated[str | None, _COLUMNS, _VALUE, Parameter(metavar="LABEL")] = None
-    "The good outcome. By default 1, true or yes, else the rarest label."
-
-    groups: Annotated[Listed, _COLUMNS, _VALUE] = ()
-    "The groups to compare; other rows are left out. Repeat it if a name has a comma."
-
-    cuts: Annotated[tuple[str, ...], _COLUMNS, Parameter(metavar="COLUMN=25,60")] = ()
-    "Cut points for a column of numbers or dates."
-
-    recode: Annotated[
-        tuple[tuple[str, str, str], ...], _COLUMNS, _VALUE, Parameter(metavar="COLUMN OLD NEW")
-    ] = ()
-    "Rename a value. Values with one name are pooled; OLD may be * for all others."
-
-    families: Annotated[tuple[str, ...], _COLUMNS, Parameter("--family", metavar="NAME=A,B")] = ()
-    "Columns that count as one. By default, one-hot families; `none` turns that off."
-
-    categorical: Annotated[Listed, _COLUMNS] = ()
-    "Columns whose numbers are only codes."
-
-    weight: Annotated[str | None, _COLUMNS, Parameter(metavar="COLUMN")] = None
-    "The column of row weights."
-
-    weight_kind: Annotated[WeightKind, _COLUMNS] = Options.weight_kind
-    "Survey weights, or counts of repeated rows."
-
-    unit: Annotated[str | None, _COLUMNS, Parameter(metavar="COLUMN")] = None
-    "The column that tells which rows are one person."
-
-    estimator: Annotated[EstimatorName, _ESTIMATES] = Options.estimator
-    "Count cells, or score a model on held-out rows."
-
-    bins: Annotated[int, _ESTIMATES] = Options.bins
-    "How many bins a column of numbers gets for counting."
-
-    binning: Annotated[Binning, _ESTIMATES] = Options.binning
-    "How those bins are cut."
-
-    precision: Annotated[float, _ESTIMATES] = Options.precision
-    "The relative error at which sampling of Shapley values stops."
-
-    seed: Annotated[int, _ESTIMATES] = Options.seed
-    "Fixes every random choice."
-
-    missing: Annotated[Listed, _FILE, _VALUE] = ()
-    "Marks for a missing value, beside the usual ones."
-
-    names: Annotated[Listed, _FILE] = ()
-    "Names for the columns."
-
-    header: Annotated[bool | None, _FILE, Parameter(negative="--no-header")] = None
-    "Whether the file has a row of names."
-
-    delimiter: Annotated[str | None, _FILE, Parameter(metavar="MARK")] = None
-    "The character between fields, or `tab`."
-
-    decimal: Annotated[str | None, _FILE, Parameter(metavar="MARK")] = None
-    "The decimal point or comma."
-
-    day_first: Annotated[bool | None, _FILE, Parameter(negative="--no-day-first")] = None
-    "Whether 01/02/2020 is in February."
-
-    encoding: Annotated[str | None, _FILE, Parameter(metavar="NAME")] = None
-    "The text encoding, such as cp1251."
-
-    sheet: Annotated[str | None, _FILE, Parameter(metavar="NAME")] = None
-    "The sheet of an Excel workbook."
+    options: _TypedOptions
 
     @property
     def data(self) -> str | list[str]:
@@ -118,44 +89,4 @@ class TableOptions:
 
     def keywords(self) -> dict[str, Any]:
         """`label`, `sensitive` and the common options, as an analysis takes them."""
-        recode: dict[str, dict[str, str]] = {}
-        for column, old, new in self.recode:
-            recode.setdefault(column, {})[old] = new
-        cuts = assignments("--cuts", self.cuts, "age=25,60")
-        return self._as_typed() | {
-            "sensitive": self.columns(self.sensitive),
-            "features": self.columns(self.features) if self.features else None,
-            "exclude": self.columns(self.exclude),
-            "categorical": self.columns(self.categorical),
-            # Groups come at least in pairs, so only a lone value can be a list.
-            "groups": (words(self.groups) if len(self.groups) == 1 else self.groups) or None,
-            "cuts": {column: words([points]) for column, points in cuts.items()} or None,
-            "recode": recode or None,
-            "families": self._families(),
-        }
-
-    def columns(self, tokens: Iterable[str]) -> list[str]:
-        """Split a list option at its commas, except those within a column's name."""
-        return [
-            column
-            for token in tokens
-            for column in (known_words(token, self._known) if "," in token else [token])
-        ]
-
-    def _as_typed(self) -> dict[str, Any]:
-        typed = {option.name: getattr(self, option.name) for option in fields(Options)}
-        return typed | {"names": words(self.names) or None, "missing": words(self.missing)}
-
-    def _families(self) -> dict[str, list[str]] | None:
-        if self.families == ("none",):
-            return {}
-        families = assignments("--family", self.families, "home=postcode,city")
-        return {family: self.columns([members]) for family, members in families.items()} or None
-
-    @cached_property
-    def _known(self) -> Collection[str]:
-        from fairbound.data import column_names
-
-        typed = self._as_typed()
-        reading = Options(self.label, self.sensitive, **{key: typed[key] for key in _READING})
-        return column_names(self.data, reading)
+        return {option.name: getattr(self.options, option.name) for option in fields(Options)}

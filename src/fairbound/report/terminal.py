@@ -1,11 +1,11 @@
 """A summary in brief, for a terminal or a `repr`."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rich import box
 from rich import table as rich_table
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.text import Text
 
 from fairbound.report.blocks import Bullets, Paragraph, Summary, Table, Terms
@@ -18,19 +18,22 @@ _STYLES = {None: "", "name": "", "quoted": "cyan", "interval": "dim"}
 def show(summary: Summary) -> None:
     """Print to standard output. Warnings are left to the caller, who has standard error."""
     console = Console(highlight=False)
-    console.width = min(console.width, _WIDTH + 20) if console.is_terminal else _WIDTH
-    for line in _lines(summary):
-        console.print(line)
+    if console.is_terminal:
+        console.width = min(console.width, _WIDTH)
+        console.print(Group(*_lines(summary)))
+    else:
+        print(_uncoloured(_lines(summary)))
 
 
 def as_text(summary: Summary) -> str:
     """The same without colour, and with the warnings."""
+    warnings = [_text(f"Warning: {warning}") for warning in summary.warnings]
+    return _uncoloured([*_lines(summary), *warnings])
+
+
+def _uncoloured(lines: Iterable[RenderableType]) -> str:
     page = io.StringIO()
-    console = Console(file=page, width=_WIDTH, color_system=None, force_jupyter=False)
-    for line in _lines(summary):
-        console.print(line)
-    for warning in summary.warnings:
-        console.print(_text(f"Warning: {warning}"))
+    Console(file=page, width=_WIDTH, color_system=None, force_jupyter=False).print(Group(*lines))
     return "\n".join(line.rstrip() for line in page.getvalue().splitlines())
 
 

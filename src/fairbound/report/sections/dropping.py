@@ -1,0 +1,170 @@
+"""What dropping columns would do: named scenarios, and a search over sets."""
+
+from collections.abc import Iterator, Sequence
+
+from fairbound.report.blocks import (
+    Bullets,
+    Curve,
+    Document,
+    Dot,
+    Finding,
+    Paragraph,
+    Plane,
+    Section,
+    Table,
+)
+from fairbound.report.sections.common import INTERVALS, criterion, ends, sensitive, stated
+from fairbound.report.words import (
+    counted,
+    estimate,
+    joined,
+    name,
+    percent,
+    points,
+    quoted,
+    quoted_list,
+)
+
+_BRIEF_ROWS, _MOST_SETS = 30, 10
+
+
+def recovery_finding(document: Document, whatif: Document, more: str = "") -> Finding:
+    whole = whatif["baseline"]
+    return Finding(
+        percent(whole["group_accuracy"]),
+        "of people's group can be guessed",
+        f"From the other columns, {sensitive(document)} can be guessed right for "
+        f"{stated(whole, 'group_accuracy', percent)} of people. Always guessing the largest group "
+        f"is right for {percent(whatif['group_floor'])}.{more}",
+    )
+
+
+def drop_finding(document: Document, whatif: Document) -> Finding:
+    """The first scenario, which in an audit drops the top proxy."""
+    after = whatif["scenarios"][0]
+    change = {key: estimate(own, _signed, unit=" points") for key, own in after["change"].items()}
+    heirs = [entry["column"] for entry in after["takeover"]]
+    return Finding(
+        percent(after["group_accuracy"]),
+        "can be guessed without the top proxy",
+        f"Without {quoted_list(after['drop'])}, {sensitive(document)} can be guessed right for "
+        f"{stated(after, 'group_accuracy', percent)} of people"
+        + (f", as more of it then shows in {quoted_list(heirs)}. " if heirs else ". ")
+        + f"The best classifier's accuracy changes by {change['accuracy']}, and its gap in "
+        f"{criterion([document['search']['fairness']])} by {change[document['search']['gap']]}.",
+    )
+
+
+def _signed(share: float) -> str:
+    text = points(share)
+    return text if text.startswith("−") or not float(text) else f"+{text}"
+
+
+def _names(columns: Sequence[str], most: int = 4) -> str:
+    return joined([name(column) for column in columns], most)
+
+
+def _scenarios(whatif: Document, most: int | None = None) -> Table:
+    keys = ("accuracy", "dp_gap", "eo_gap", "group_accuracy")
+    shown = whatif["scenarios"][:most]
+    rows = [
+        [_names(own["drop"]) or "nothing", *(stated(own, key, points) for key in keys)]
+        for own in [whatif["baseline"], *shown]
+    ]
+    note = f"Gaps are in points: demographic parity, then equalized odds. {INTERVALS}"
+    if hidden := len(whatif["scenarios"]) - len(shown):
+        note += f" The JSON has {counted(hidden, 'more scenario')}."
+    if whatif["not_tried"]:
+        note += f" Not tried: {quoted_list(whatif['not_tried'])}."
+    head = ["Dropped", "Accuracy, %", "Parity gap", "Odds gap", "Group guessed, %"]
+    return Table("The best classifier on the columns that remain", head, rows, note=note)
+
+
+def _takeovers(whatif: Document) -> Iterator[Bullets]:
+    lines = [
+        f"Without {quoted_list(own['drop'], 3)}, the group shows more in "
+        f"{joined([quoted(heir['column']) for heir in own['takeover']])}."
+        for own in whatif["scenarios"][:_BRIEF_ROWS]
+        if own["takeover"]
+    ]
+    if lines:
+        yield Bullets(lines)
+
+
+def whatif_section(whatif: Document, *, brief: bool) -> Section:
+    opening = Paragraph(
+        "Dropping a proxy may change little, because other columns can take its place. Each row "
+        "describes the most accurate classifier on the columns that remain, with no constraint on "
+        "its fairness."
+    )
+    return Section(
+        "What if columns are dropped",
+        [opening, _scenarios(whatif), *_takeovers(whatif)],
+        [_scenarios(whatif, _BRIEF_ROWS), *_takeovers(whatif)] if brief else [],
+    )
+
+
+def _spaced(sets: Sequence[Document]) -> Sequence[Document]:
+    """A readable number of the sets, from the fairest to the most accurate."""
+    if len(sets) <= _MOST_SETS:
+        return sets
+    return [sets[round(step * (len(sets) - 1) / (_MOST_SETS - 1))] for step in range(_MOST_SETS)]
+
+
+def _set_name(entry: Document) -> str:
+    if not entry["drop"] or not entry["columns"]:
+        return "no column" if entry["drop"] else "all columns"
+    if len(entry["columns"]) < len(entry["drop"]):
+        return f"only {_names(entry['columns'], 6)}"
+    return f"all but {_names(entry['drop'], 6)}"
+
+
+def search_section(search: Document, *, brief: bool) -> Section:
+    found = _spaced([entry for entry in search["sets"] if entry["drop"]])
+    sets = {str(place): entry for place, entry in enumerate([*found, search["baseline"]], 1)}
+    metric = criterion([search["fairness"]])
+    kept = f" Every set keeps {quoted_list(search['keep'])}." if search["keep"] else ""
+    how = "all" if search["method"] == "exact" else "a greedy choice of"
+    beaten = sum(entry["constraining_is_better"] for entry in found)
+    opening = Paragraph(
+        f"Of {how} {counted(search['subsets'], 'set')} of columns, these gave the best accuracy "
+        f"for their gap in {metric}. They are scored on rows that did not choose them.{kept} "
+        + (
+            f"For {beaten} of the {len(found)}, keeping every column and constraining the model "
+            "is clearly more accurate at the same gap."
+            if found
+            else "No smaller set did better than all the columns."
+        )
+    )
+    table = Table(
+        "Sets of columns",
+        ["Set", "Accuracy", "Gap, points", "Gain from constraining instead, points"],
+        [
+            [
+                f"{place}. {_set_name(entry)}",
+                stated(entry, "accuracy", percent),
+                stated(entry, "gap", points),
+                estimate(entry["shortfall"], points),
+            ]
+            for place, entry in sets.items()
+        ],
+    )
+    blocks = [opening, _search_chart(search, sets), table]
+    return Section("Other sets of columns", blocks, [opening, table] if brief else [])
+
+
+def _search_chart(search: Document, sets: Document) -> Plane:
+    alphas, best = ([point[key] for point in search["frontier"]] for key in ("alpha", "accuracy"))
+    dots = [
+        Dot(place, own["gap"], own["accuracy"], ends(own, "gap"), ends(own, "accuracy"), colour=1)
+        for place, own in sets.items()
+    ]
+    return Plane(
+        "Dropping columns against constraining the model",
+        "Each dot is a set in the table below. Under the line, a constraint does better.",
+        f"Gap in {criterion([search['fairness']])}",
+        "Accuracy",
+        [Curve("All columns, constrained", alphas, best, best, best)],
+        dots,
+        ("Always the commonest label", search["label_floor"]),
+    )
