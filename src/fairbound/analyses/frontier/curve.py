@@ -1,5 +1,6 @@
 """Score solved points on the observed rows, and say how far each may be from the population's."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -41,14 +42,21 @@ class Curve:
 
     With `spare_tiny`, the rates of tiny groups are left free. With `pool_rows`, counted rows that
     have the same influence are pooled, so `rows` and `terms` no longer match the estimate's rows.
+    `attained` lists the violation and accuracy of models that are known to exist.
     """
 
     def __init__(
-        self, estimate: Estimate, request: Request, *, spare_tiny: bool, pool_rows: bool = False
+        self,
+        estimate: Estimate,
+        request: Request,
+        *,
+        spare_tiny: bool,
+        pool_rows: bool = False,
+        attained: Sequence[tuple[float, float]] = (),
     ) -> None:
         if request.use_sensitive:
             estimate = estimate.seeing_group()
-        self.request = request
+        self.request, self._attained = request, attained
         self.judged = judged_pairs(estimate.rows) if spare_tiny else None
         self._counted = CountedCells(estimate, pool_rows=pool_rows) if estimate.counted else None
         self.estimate = self._counted.estimate if self._counted else estimate
@@ -74,6 +82,15 @@ class Curve:
         return float(self._label_shares.max())
 
     def least(self, alpha: float) -> float:
+        """An accuracy that is surely within reach: that of a known model mixed with no model."""
+        blind = self._featureless(0.0)
+        mixes = (
+            reached if alpha >= gap else blind + (reached - blind) * alpha / gap
+            for gap, reached in self._attained
+        )
+        return max([self._featureless(alpha), *mixes])
+
+    def _featureless(self, alpha: float) -> float:
         """An accuracy that needs no features at this alpha.
 
         It is the floor, unless accuracy equality rules that out and leaves only guessing.

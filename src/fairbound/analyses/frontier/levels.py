@@ -49,10 +49,12 @@ def best_accuracy(curve: Curve) -> Interval:
     """The accuracy of the best rule under no constraint."""
     top = curve.unconstrained
     margin = curve.margin(top.terms)
-    low = max(top.value - top.overstated - margin, _share_bounds(curve, curve.floor)[0])
-    value = max(top.value, curve.floor)
-    high = max(value + top.understated + margin, _share_bounds(curve, value)[1])
-    return Interval.around(value, min(low, _share_bounds(curve, value)[0]), high)
+    least = max(curve.floor, curve.least(1.0))
+    value = max(top.value, least)
+    low = max(top.value - top.overstated - margin, _share_bounds(curve, least)[0])
+    widest = _share_bounds(curve, value)
+    high = max(value + margin, widest[1]) + top.understated
+    return Interval.around(value, min(low, widest[0]), high)
 
 
 def levels_at(curve: Curve, alphas: Sequence[float]) -> list[Level]:

@@ -165,7 +165,8 @@ def frontier_of(
         fairness=fairness, alphas=alphas, limits=limits, use_sensitive=use_sensitive, method=method
     )
     estimate = fit.estimator.best_estimate()
-    return describe(fit, Curve(estimate, request, spare_tiny=spares_tiny(fit), pool_rows=True))
+    curve = Curve(estimate, request, spare_tiny=spares_tiny(fit), pool_rows=True)
+    return describe(fit, curve, request.alphas or default_alphas(curve))
 
 
 def spares_tiny(fit: Fit) -> bool:
@@ -173,10 +174,9 @@ def spares_tiny(fit: Fit) -> bool:
     return fit.options.estimator != "counts"
 
 
-def describe(fit: Fit, curve: Curve) -> Frontier:
-    """The curve's points, as its request asks for them."""
+def describe(fit: Fit, curve: Curve, alphas: Sequence[float]) -> Frontier:
+    """The curve's points at these alphas."""
     request, rows = curve.request, curve.rows
-    alphas = request.alphas or default_alphas(curve)
     levels = levels_at(curve, alphas)
     readings = [curve.at(alpha) for alpha in alphas]
     confusions = np.array([reading.confusion for reading in [*readings, curve.unconstrained]])

@@ -1,0 +1,82 @@
+"""What a model's predictions achieve on the rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fairbound.analyses.frontier.levels import Interval
+from fairbound.analyses.frontier.rates import rate_sizes, violation_bounds, wilson
+from fairbound.analyses.quantities import weighted_mean
+from fairbound.arrays import Codes, Flags, Floats
+from fairbound.data.rows import Rows
+from fairbound.solvers.frontier import group_rates, row_confusion, violation
+from fairbound.solvers.frontier.metrics import indicators, rates_of
+
+# Scores are often rounded, so a probability of 0 is read as this one.
+_LEAST_CHANCE = 1e-3
+
+
+def are_decisions(scores: Floats) -> bool:
+    """Whether `scores[row, label]` are all zeros and ones."""
+    return bool(((scores == 0) | (scores == 1)).all())
+
+
+def decide(scores: Floats, favorable: int, threshold: float) -> Codes:
+    """Each row's predicted label: by `threshold` for two labels, else the likeliest."""
+    if scores.shape[1] > 2 or are_decisions(scores):
+        return np.asarray(scores.argmax(axis=1), np.int32)
+    return np.where(scores[:, favorable] >= threshold, favorable, 1 - favorable).astype(np.int32)
+
+
+class Model:
+    """One model's decisions, with their accuracy and their violation of `fairness`."""
+
+    def __init__(
+        self, rows: Rows, name: str, threshold: float, fairness: Sequence[str], judged: Flags | None
+    ) -> None:
+        self.rows, self.name, self.scores = rows, name, rows.predictions[name]
+        self.decision = decide(self.scores, rows.favorable, threshold)
+        self.is_right = (self.decision == rows.label).astype(np.float64)
+        share = weighted_mean(self.is_right, rows.weight)
+        ends = wilson(np.array(share), np.array(rows.effective_size))
+        self.accuracy = Interval.around(share, *map(float, ends))
+
+        chosen = np.eye(len(rows.labels))[self.decision]
+        confusion = row_confusion(rows.group, rows.label, rows.weight, chosen, len(rows.groups))
+        self._fairness = tuple(fairness)
+        self._rates = group_rates(confusion, fairness, rows.favorable, judged)
+        self.violation = Interval.around(
+            float(violation(confusion, fairness, rows.favorable, judged)),
+            *violation_bounds(self._rates, rate_sizes(rows, fairness)),
+        )
+
+    def log_scores(self) -> Floats:
+        """The logarithm of each [row, label]'s probability, kept finite."""
+        return np.log(np.maximum(self.scores, _LEAST_CHANCE))
+
+    def violation_terms(self) -> Floats:
+        """Each row's influence on the widest gap."""
+        rows, labels = self.rows, len(self.rows.labels)
+        gaps = np.nan_to_num(self._rates[:, :, None] - self._rates[:, None, :], nan=-1.0)
+        rate, higher, lower = np.unravel_index(gaps.argmax(), gaps.shape)
+        event, given = indicators(rates_of(self._fairness, labels, rows.favorable), labels)
+        terms = np.zeros(len(rows))
+        if gaps.max() > 0:
+            for group, sign in ((higher, 1), (lower, -1)):
+                counted = given[rate, rows.label] * (rows.group == group)
+                surprise = event[rate, rows.label, self.decision] - self._rates[rate, group]
+                terms += sign * counted * surprise / weighted_mean(counted, rows.weight)
+        return terms
+
+    def knows_more_than_it_claims(self) -> bool:
+        """Whether sharper probabilities would clearly fit better.
+
+        On new rows a model is calibrated or too sure. On its own training rows it is right more
+        often than it says. This is the score test for a calibration slope above 1.
+        """
+        if are_decisions(self.scores):
+            return False
+        logs = self.log_scores()
+        terms = logs[np.arange(len(logs)), self.rows.label] - (self.scores * logs).sum(axis=1)
+        error = np.sqrt(self.rows.variance_of_mean(terms))
+        return bool(weighted_mean(terms, self.rows.weight) > 3 * error)
