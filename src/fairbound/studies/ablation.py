@@ -23,7 +23,7 @@ from fairbound.studies.impact.forecasts import (
     rule_forecasts,
     spoken_of,
 )
-from fairbound.studies.impact.models import checked_model
+from fairbound.studies.impact.models import DEFAULT_MODEL, checked_model
 from fairbound.studies.impact.scores import SCORES, named_scores, normalised_error, scores
 from fairbound.studies.impact.trial import METHODS, PAPER_TEST_SHARE, Trial, with_bins_as_numbers
 
@@ -97,7 +97,7 @@ def ablation(
     *,
     label: str,
     sensitive: str | Sequence[str],
-    model: Any = "HistGradientBoostingClassifier",
+    model: Any = DEFAULT_MODEL,
     methods: str | Sequence[str] = METHODS,
     measures: str | Sequence[str] = PAPER_MEASURES,
     repeats: int = 1,

@@ -1,7 +1,7 @@
 """The synthetic study: the ablation on each table of the paper's grid of causal graphs."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -75,6 +75,7 @@ def synthetic_study(
     graphs: int = len(PAPER_GRID),
     draws: int = PAPER_DRAWS,
     rows: int = PAPER_ROWS,
+    standardize: bool = False,
     seed: int = 0,
     folder: str | Path | None = None,
 ) -> SyntheticStudy:
@@ -88,6 +89,9 @@ def synthetic_study(
         The number of tables from each graph.
     rows
         The number of rows in a table.
+    standardize
+        Scale each feature to variance 1 before it acts on others, which the paper's equations
+        do not. It shows how much the findings owe to the generator.
     folder
         Keep each graph's outcome here, so that a stopped or larger run takes up from there.
 
@@ -102,23 +106,22 @@ def synthetic_study(
     require_count("rows", rows, least=_FEWEST_ROWS, most=_MOST_ROWS)
     require_count("seed", seed, least=0)
     places = np.sort(np.random.default_rng(seed).permutation(len(PAPER_GRID))[:graphs]).tolist()
-    settings = {"draws": int(draws), "rows": int(rows), "seed": int(seed)}
-    jobs = [{"grid": place, **settings} for place in places]
+    settings = {"draws": int(draws), "standardize": bool(standardize), "seed": int(seed)}
+    jobs = [{"grid": place, "rows": int(rows), **settings} for place in places]
     records = run_jobs(study_graph, jobs, folder=folder, description="Synthetic study")
     total = int(graphs * draws * rows)
     about = {
         "rows": {"read": total, "used": total, "each": int(rows)},
-        "draws": int(draws),
         "estimator": Counts.name,
-        "seed": int(seed),
+        **settings,
         "warnings": [],
     }
     return SyntheticStudy(about, summarise([PAPER_GRID[place] for place in places], records))
 
 
-def study_graph(*, grid: int, draws: int, rows: int, seed: int) -> Record:
+def study_graph(*, grid: int, draws: int, rows: int, standardize: bool, seed: int) -> Record:
     """Everything measured on one graph, as lists that begin with the draw."""
-    graph = seeded_graph(PAPER_GRID[grid], seed=seed, grid=grid)
+    graph = seeded_graph(replace(PAPER_GRID[grid], standardize=standardize), seed=seed, grid=grid)
     outcomes = []
     for draw in range(draws):
         rng = stream(seed, grid, draw)

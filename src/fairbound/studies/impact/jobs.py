@@ -9,6 +9,7 @@ from typing import Any
 
 from fairbound import __version__
 from fairbound.errors import InputError
+from fairbound.files import write_atomically
 from fairbound.progress import progress_bar
 from fairbound.threads import thread_count
 
@@ -74,10 +75,5 @@ def _run(
 ) -> tuple[int, Record]:
     record = work(**job)
     if path is not None:
-        unfinished = path.with_suffix(f".{os.getpid()}.part")
-        try:
-            unfinished.write_text(json.dumps(record), encoding="utf-8")
-            unfinished.replace(path)
-        except OSError as error:
-            raise InputError(f"Cannot keep results in {path.parent}: {error.strerror}.") from error
+        write_atomically(path, json.dumps(record))
     return position, record

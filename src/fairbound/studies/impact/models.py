@@ -12,6 +12,8 @@ from fairbound.arrays import Codes, Floats, Indices, Singles
 from fairbound.errors import InputError, require_known
 from fairbound.studies.impact.network import Network
 
+DEFAULT_MODEL = "HistGradientBoostingClassifier"
+
 # Up to here an entry that stands for several people is repeated, because a model's leaf sizes
 # and validation splits count rows and not weights.
 _MOST_REPEATED_ROWS = 2_000_000
