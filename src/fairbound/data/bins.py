@@ -49,7 +49,7 @@ def given_edges(name: str, points: Sequence[float | str], values: Values) -> Flo
     """The user's cut points for a column."""
     if values.kind not in ("number", "date"):
         raise InputError(
-            f"`cuts` needs numbers or dates, but {name!r} holds categories. Pool them with `recode`."
+            f"`cuts` needs numbers or dates, but {name!r} holds words. Pool them with `recode`."
         )
     edges = [values.reading.number(p) if isinstance(p, str) else float(p) for p in points]
     if any(map(math.isnan, edges)):

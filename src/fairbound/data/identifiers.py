@@ -18,6 +18,7 @@ _MOST_REPEATS = 50
 # The fewest chance events whose absence counts as evidence.
 _TELLING = 8
 _SENTENCE_WORDS = 6
+_FREE_TEXT = "free text"
 
 _NAMED_ID = re.compile(r"(^|[\W_])((?i:id|uuid|guid))$|[a-z](Id|ID)$|^(?i:id)[\W_]")
 _NAMED_PLACE = re.compile(
@@ -35,7 +36,7 @@ def why_no_feature(name: str, values: Values) -> str | None:
             return "identifier: a row counter"
         return "identifier: a numeric id" if mostly_distinct and _named_as_id(name) else None
     if values.distinct > values.present / 10 and _is_prose(values):
-        return "free text"
+        return _FREE_TEXT
     return "identifier: a different value in most rows" if mostly_distinct else None
 
 
@@ -59,8 +60,7 @@ def unit_codes(values: Values, others: Codes) -> Codes:
 def _could_identify(values: Values) -> bool:
     if values.distinct < max(_FEWEST_VALUES, len(values.index) / 1000):
         return False
-    whole = values.kind == "number" and bool((values.numbers == np.floor(values.numbers)).all())
-    return whole or values.kind == "category"
+    return values.kind == "category" or (values.kind == "number" and values.whole)
 
 
 def _named_as_id(name: str) -> bool:
@@ -92,13 +92,10 @@ def _marks_people(name: str, columns: Mapping[str, Values], population: Populati
         return False
     repeats = _Repeats(values)
     keeps_group = repeats.keep(population.group)
-    reason = why_no_feature(name, values)
-    if reason is not None:
-        return (
-            reason != "free text"
-            and keeps_group is not False
-            and repeats.mostly_keep(population.group)
-        )
+    if (reason := why_no_feature(name, values)) is not None:
+        # An identifier with a handful of repeats gives no evidence but that they agree.
+        agreed = repeats.changes(population.group) == 0 if keeps_group is None else keeps_group
+        return agreed and reason != _FREE_TEXT
     if not keeps_group or _NAMED_PLACE.search(name):
         return False
     if _named_as_id(name):
@@ -124,9 +121,6 @@ class _Repeats:
         differ = np.zeros(len(self.repeated), dtype=np.bool_)
         differ[self.index[codes != codes.take(self.example)]] = True
         return int(np.count_nonzero(differ & self.repeated))
-
-    def mostly_keep(self, codes: Codes) -> bool:
-        return bool(self.changes(codes) <= self.how_many.sum() / 10)
 
     def keep(self, codes: Codes) -> bool | None:
         """Whether `codes` stay the same within each value; None if chance would do that too."""

@@ -36,7 +36,8 @@ def find_levels(name: str, values: Values, points: Sequence[float | str] | None)
         places, names = cut(values, given_edges(name, points, values))
     else:
         _refuse_quantity(name, values)
-        places, names = np.arange(len(values.numbers)), values.names()[: len(values.numbers)]
+        names = values.names()[: len(values.numbers)]
+        places = np.arange(len(names), dtype=np.int32)
     keys = [folded(word) for word in values.words]
     commonest: dict[str, str] = {}
     for at in np.argsort(-values.counts[len(places) : -1], kind="stable") if keys else ():

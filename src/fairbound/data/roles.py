@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from fairbound.data.cells.values import Reading
 from fairbound.data.cells.words import folded, spelled
-from fairbound.data.options import Options
+from fairbound.data.options import Families, Options
 from fairbound.data.sources.table import numbered
 from fairbound.errors import InputError, require_known
 
@@ -29,7 +29,7 @@ class Roles:
     models: Mapping[str, str | Mapping[str, str]]
     candidates: tuple[str, ...]
     excluded: tuple[str, ...]
-    families: Mapping[str, tuple[str, ...]] | None
+    families: Families | None
     cuts: Mapping[str, Sequence[float | str]]
     readings: Mapping[str, Reading]
 
@@ -52,6 +52,12 @@ class Finder:
 
     def one(self, wanted: str) -> str:
         found = self.matches(wanted)
+        if not found and all(name == numbered(at) for at, name in enumerate(self.names)):
+            raise InputError(
+                f"There is no column {wanted!r}. The table has no header, so its columns are "
+                f"{numbered(0)} to {numbered(len(self.names) - 1)}. Use those names, give your own "
+                "with `names` (--names), or say that it has one with header=True (--header)."
+            )
         if len(found) != 1:
             require_known("column", wanted, self.names)
         return found[0]

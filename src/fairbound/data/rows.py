@@ -69,4 +69,5 @@ class Rows:
         if self.unit is None:
             return np.asarray((np.square(centred) * self.squared_weight).sum(axis=-1) / total**2)
         by_unit = (np.bincount(self.unit, r * self.weight) for r in centred.reshape(-1, len(self)))
-        return np.reshape([np.square(sums).sum() for sums in by_unit], terms.shape[:-1]) / total**2
+        squares = np.reshape([np.square(sums).sum() for sums in by_unit], terms.shape[:-1])
+        return np.asarray(squares / total**2)

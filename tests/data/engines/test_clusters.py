@@ -1,5 +1,10 @@
-"""Real worker processes, which listen on loopback only."""
+"""Real Dask and Spark, listening on loopback only and with their dashboards off.
 
+Spark runs in one process unless FAIRBOUND_SPARK_MASTER says otherwise. `local-cluster[2,1,1024]`
+gives it separate executors, but also status pages, on loopback, that cannot be turned off.
+"""
+
+import os
 import sys
 
 import numpy as np
@@ -44,7 +49,8 @@ def on_spark(tmp_path_factory):
             "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
             "spark.ui.enabled": "false",
         }
-        builder = SparkSession.builder.master("local-cluster[2,1,1024]").config(map=settings)
+        master = os.environ.get("FAIRBOUND_SPARK_MASTER", "local[2]")
+        builder = SparkSession.builder.master(master).config(map=settings)
         with builder.getOrCreate() as spark:
             yield lambda path: spark.read.parquet(str(path)).repartition(3)
 

@@ -161,11 +161,11 @@ def _read_text(raw: Raw, reading: Reading, keep: Indices | None) -> Values:
 
 def _encode(raw: Raw, keep: Indices | None) -> tuple[Codes, Raw]:
     """Each kept row's place among the distinct cells that occur. A null points past the last."""
-    if not pa.types.is_dictionary(raw.type):
-        plain_types = (pa.string(), pa.large_string(), pa.bool_())
+    fresh = not pa.types.is_dictionary(raw.type)
+    if fresh:
         if raw.type == pa.string_view() or pa.types.is_null(raw.type):
             raw = raw.cast(pa.large_string())
-        elif isinstance(raw.type, pa.BaseExtensionType) or raw.type not in plain_types:
+        elif raw.type not in (pa.string(), pa.large_string(), pa.bool_()):
             raw = pa.array([spelled(cell) for cell in raw.to_pylist()], pa.large_string())
         raw = pc.dictionary_encode(raw)
     if isinstance(raw, pa.ChunkedArray):
@@ -175,7 +175,10 @@ def _encode(raw: Raw, keep: Indices | None) -> tuple[Codes, Raw]:
         cells = cells.cast(pa.large_string())
     if raw.null_count:
         places = np.nan_to_num(places, nan=len(cells))
-    used, index = rank(_kept(places.astype(np.int32, copy=False), keep))
+    places = places.astype(np.int32, copy=False)
+    if fresh and keep is None:
+        return places, cells
+    used, index = rank(_kept(places, keep))
     used = used[used < len(cells)]
     cells = cells if len(used) == len(cells) else cells.take(as_arrow(used))
     return index, pc.fill_null(cells, "") if cells.null_count else cells

@@ -77,12 +77,19 @@ class Values:
         """The number of rows that hold a value."""
         return len(self.index) - int(self.counts[-1])
 
+    @property
+    def whole(self) -> bool:
+        """Whether every number is a whole one that a float holds exactly."""
+        return bool((self.numbers == np.floor(self.numbers.clip(-(2**53), 2**53))).all())
+
     def spell(self, number: float) -> str:
         """One of this column's numbers, as a person would write it."""
         return spell_date(number) if self.kind == "date" else spelled(number)
 
     def names(self) -> list[str]:
         """Every value as text."""
+        if self.kind == "number" and self.whole:
+            return [*map(str, self.numbers.astype(np.int64).tolist()), *self.words]
         return [*map(self.spell, self.numbers.tolist()), *self.words]
 
     def per_row(self, index: Codes | None = None) -> Floats:

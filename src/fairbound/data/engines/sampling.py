@@ -54,7 +54,7 @@ def choose_rates(hashes: Indices, rows: Floats, size: int) -> Strata:
 def draw(
     passes: Passes, names: Sequence[str], strata: Strata, room: int, seed: int
 ) -> tuple[Table, Table | None]:
-    """A sample of the named columns; and all their distinct rows, if those were collected anyway."""
+    """A sample of the named columns; and all their distinct rows, if few enough."""
     lazy = passes.lazy
     columns = [lazy.alias(name) for name in names]
     frame = passes.with_strata().select("stratum", *columns)

@@ -35,7 +35,7 @@ class _Shape:
 
 
 def scan_files(files: Sequence[File], options: Options) -> LazyTable | None:
-    """The files as one DuckDB relation, or None if they are written in a way that it cannot read."""
+    """The files as one DuckDB relation, or None if it cannot read them as they are written."""
     paths: dict[_Shape, list[Path]] = {}
     for file in files:
         if (details := _details(file.path, options)) is None:
@@ -43,6 +43,9 @@ def scan_files(files: Sequence[File], options: Options) -> LazyTable | None:
         paths.setdefault(_Shape(format_of(file.path), details, file.partition), []).append(
             file.path
         )
+    dialects = [shape.details for shape in paths if isinstance(shape.details, Dialect)]
+    if len({dialect.layout.decimal for dialect in dialects}) > 1:
+        return None
     connection = _connect()
     with duckdb_errors():
         scans = {
@@ -57,9 +60,8 @@ def scan_files(files: Sequence[File], options: Options) -> LazyTable | None:
             for relation, columns in scans.values()
         ]
         frame = as_frame(reduce(lambda left, right: left.union(right), parts))
-    dialect = next(iter(paths)).details
-    if isinstance(dialect, Dialect):
-        return LazyTable(DUCKDB, frame, names, dialect.layout.notes, dialect.decimal)
+    if dialects:
+        return LazyTable(DUCKDB, frame, names, dialects[0].layout.notes, dialects[0].layout.decimal)
     return LazyTable(DUCKDB, frame, names)
 
 

@@ -12,8 +12,6 @@ import pyarrow as pa
 import pyarrow.csv
 from charset_normalizer import from_bytes
 
-from fairbound.data.cells.numbers import likeliest_decimal
-from fairbound.data.cells.words import tidy
 from fairbound.data.options import Options
 from fairbound.data.sources.layout import (
     HEAD_ROWS,
@@ -22,10 +20,10 @@ from fairbound.data.sources.layout import (
     find_layout,
     is_blank,
     named_row,
+    table_of,
     usual_width,
-    without_blanks,
 )
-from fairbound.data.sources.table import Table, from_arrow
+from fairbound.data.sources.table import Table
 from fairbound.errors import InputError
 
 HEAD_BYTES = 2**20
@@ -35,6 +33,8 @@ COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 _DELIMITERS = "\t;|, "
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BLOCK_BYTES = 2**22
+# A last line of our own. If it does not come back as a line, an open quote has swallowed it.
+_END = "\x04"
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,6 @@ class Dialect:
     """How a file is written. Its data starts after `lines` lines."""
 
     delimiter: str
-    decimal: str
     lines: int
     layout: Layout
 
@@ -76,10 +75,8 @@ def find_dialect(head: str, path: Path, options: Options) -> Dialect:
     grid, ends = splits[delimiter]
     if all(map(is_blank, grid)):
         raise InputError(f"{path.name} is empty.")
-    layout = find_layout(grid, options)
-    cells = (tidy(cell) for row in grid[layout.start :] for cell in row[:100])
-    decimal = "." if delimiter == "," else likeliest_decimal(cells, ".,"[delimiter == ";"])
-    return Dialect(delimiter, decimal, ends[layout.start], layout)
+    layout = find_layout(grid, options, "," if delimiter == ";" else ".")
+    return Dialect(delimiter, ends[layout.start], layout)
 
 
 def _split(head: str, delimiter: str) -> tuple[Grid, list[int]]:
@@ -102,11 +99,9 @@ def read_delimited(path: Path, options: Options) -> Table:
     dialect = find_dialect(text[:HEAD_BYTES], path, options)
     start = sum(map(len, islice(io.StringIO(text[:HEAD_BYTES], newline=""), dialect.lines)))
     text = _without_padding(text[start:], dialect.delimiter)
-    table, remarks = _parse(text.encode() + b"\n", dialect, path)
-    notes = dialect.layout.notes
-    if remarks:
-        notes += (f"Skipped {remarks} line{'s' * (remarks > 1)} of text with no delimiter.",)
-    return from_arrow(without_blanks(table, dialect.layout), notes=notes, decimal=dialect.decimal)
+    table, remarks = _parse(text.encode(), dialect, path)
+    note = f"Skipped {remarks} line{'s' * (remarks > 1)} of text with no delimiter."
+    return table_of(table, dialect.layout, [note] if remarks else [])
 
 
 def _without_padding(text: str, delimiter: str) -> str:
@@ -133,7 +128,7 @@ def _parse(content: bytes, dialect: Dialect, path: Path) -> tuple[Any, int]:
 
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(content),
+            pa.BufferReader(content + f"\n{_END}\n".encode()),
             # One thread, since only then does Arrow number the rows that it cannot read.
             pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES, use_threads=False),
             pyarrow.csv.ParseOptions(
@@ -149,6 +144,6 @@ def _parse(content: bytes, dialect: Dialect, path: Path) -> tuple[Any, int]:
             f"fields, where the table has {len(names)}. Mend that row or its quotes; or, if "
             f"{dialect.delimiter!r} is not what separates the fields, name the `delimiter`."
         ) from error
-    if any("\n" in row.text.strip() for row in odd):
+    if len(names) > 1 and not (odd and odd.pop().text == _END):
         raise InputError(f"{path.name} has a quote that is never closed.")
     return table, len(odd)

@@ -6,12 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
 
-from fairbound.data.cells.columns import Raw, as_arrow
+from fairbound.data.cells.columns import Raw, as_arrow, read_column
+from fairbound.data.cells.values import Reading
 from fairbound.data.options import Options
 from fairbound.data.sources.formats import read_file
 from fairbound.data.sources.table import Table
@@ -28,7 +30,7 @@ class File:
     partition: tuple[tuple[str, str], ...] = ()
 
 
-def find_files(data: object) -> list[File] | None:
+def find_files(data: Any) -> list[File] | None:
     """The files that `data` stands for, or None if it is not made of paths."""
     entries = data if isinstance(data, list | tuple) and data else [data]
     if not all(isinstance(entry, str | os.PathLike) for entry in entries):
@@ -73,13 +75,25 @@ def read_files(files: Sequence[File], options: Options) -> Table:
     if len(tables) == 1:
         return first
     require_same_columns({f.path: table.names for f, table in zip(files, tables, strict=True)})
+    alike = len({table.decimal for table in tables}) == 1
+    fetch = Table.__getitem__ if alike else _without_decimal_commas
     return Table(
         first.names,
         sum(table.length for table in tables),
-        lambda place: _joined([table[first.names[place]] for table in tables]),
+        lambda place: _joined([fetch(table, first.names[place]) for table in tables]),
         tuple(dict.fromkeys(note for table in tables for note in table.notes)),
-        first.decimal,
+        first.decimal if alike else ".",
     )
+
+
+def _without_decimal_commas(table: Table, name: str) -> Raw:
+    """Where files differ in their decimal mark, each one's numbers are read before they meet."""
+    if table.decimal == ".":
+        return table[name]
+    values = read_column(table[name], Reading(usual_decimal=table.decimal))
+    if values.kind != "number":
+        return table[name]
+    return pa.array([*values.names(), ""]).take(as_arrow(values.index))
 
 
 def require_same_columns(names: Mapping[Path, Sequence[str]]) -> None:

@@ -13,13 +13,8 @@ from fairbound.data.cells.words import spelled
 from fairbound.data.options import Options
 from fairbound.data.sources.delimited import COMPRESSIONS, decode, open_stream, read_delimited
 from fairbound.data.sources.frames import open_frame
-from fairbound.data.sources.layout import (
-    HEAD_ROWS,
-    find_layout,
-    named_row,
-    without_blanks,
-)
-from fairbound.data.sources.table import Table, from_arrow
+from fairbound.data.sources.layout import HEAD_ROWS, find_layout, named_row, table_of
+from fairbound.data.sources.table import Table
 from fairbound.errors import InputError, require_known
 
 # Where pandas stores an index that has no name.
@@ -99,9 +94,10 @@ def _read_excel(path: Path, options: Options) -> Table:
         raise InputError(f"The sheet {sheet!r} of {path.name} is empty.")
     layout = find_layout(grid, options)
     table = pa.Table.from_batches([cells.slice(layout.start)]).rename_columns(layout.names)
-    others = (f"Read the sheet {sheet!r}. Choose another with `sheet` (--sheet).",)
-    notes = layout.notes + (others if len(book.sheet_names) > 1 and not options.sheet else ())
-    return from_arrow(without_blanks(table, layout), notes=notes)
+    note = f"Read the sheet {sheet!r}. Choose another with `sheet`."
+    return table_of(
+        table, layout, [note] if len(book.sheet_names) > 1 and not options.sheet else []
+    )
 
 
 def _choose_sheet(book: Any, options: Options) -> str:

@@ -6,26 +6,32 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
+from fairbound.arrays import Flags
 from fairbound.data.cells.columns import Raw, as_arrow, as_flags
-from fairbound.data.cells.numbers import read_number
+from fairbound.data.cells.numbers import likeliest_decimal, read_number
 from fairbound.data.cells.words import folded, tidy
 from fairbound.data.options import Options
-from fairbound.data.sources.table import name_columns, numbered
+from fairbound.data.sources.table import Table, name_columns, numbered
 
 Grid = Sequence[Sequence[str]]
 HEAD_ROWS = 200
 
+_TOTALS = ("total", "totals", "grandtotal", "sum")
+
 
 @dataclass(frozen=True)
 class Layout:
-    """The rows before `start` are titles or the header. `unnamed` columns had a blank heading."""
+    """The rows before `start` are titles or the header. `unnamed` columns had a blank heading.
+
+    `decimal` is the mark that the numbers in the first rows mostly use.
+    """
 
     start: int
     names: tuple[str, ...]
     unnamed: tuple[str, ...]
+    decimal: str
     notes: tuple[str, ...]
 
 
@@ -51,7 +57,7 @@ def named_row(grid: Grid, options: Options) -> int | None:
     return next((at for at, row in enumerate(grid) if wanted <= set(map(folded, row))), None)
 
 
-def find_layout(grid: Grid, options: Options) -> Layout:
+def find_layout(grid: Grid, options: Options, decimal: str = ".") -> Layout:
     """The layout of a table whose first rows are `grid`, which must not be all blank."""
     width, _ = usual_width(grid)
     top = None if options.header is False else named_row(grid, options)
@@ -71,7 +77,9 @@ def find_layout(grid: Grid, options: Options) -> Layout:
     if not header and options.names is None:
         notes += (f"There is no header, so the columns are {numbered(0)} to {names[-1]}.",)
     unnamed = [n for n, text in zip(names, headings, strict=True) if not text and not options.names]
-    return Layout(top + bool(header), names, tuple(unnamed), notes)
+    start = top + bool(header)
+    decimal = likeliest_decimal({tidy(cell) for row in grid[start:] for cell in row[:50]}, decimal)
+    return Layout(start, names, tuple(unnamed), decimal, notes)
 
 
 def _only_padding(grid: Grid, start: int, width: int) -> bool:
@@ -99,20 +107,40 @@ def _looks_like_header(row: Sequence[str], below: Grid) -> bool:
     return sum(like_data) < len(like_data) / 2
 
 
-def without_blanks(table: Raw, layout: Layout) -> Raw:
-    """A table of text less its blank rows, and the columns with neither a name nor a value."""
+def table_of(cells: Raw, layout: Layout, notes: Sequence[str] = ()) -> Table:
+    """An Arrow table of text, less what is not data.
+
+    That is blank rows, the header where it comes again, a last row of totals, and columns with
+    neither a name nor a value.
+    """
     for name in layout.unnamed:
-        if table.num_columns > 1 and not _filled(table[name]).any():
-            table = table.drop_columns(name)
-    blank = np.flatnonzero(~_filled(table.column(0)))
-    for column in table.columns[1:]:
-        if not len(blank):
-            return table
-        blank = blank[~_filled(column.take(as_arrow(blank)))]
-    if not len(blank):
-        return table
-    return table.take(as_arrow(np.delete(np.arange(table.num_rows), blank)))
+        if cells.num_columns > 1 and _holds_only(cells[name], "").all():
+            cells = cells.drop_columns(name)
+    # Few rows are still in doubt after the first column, so the others cost almost nothing.
+    idle = np.arange(cells.num_rows)
+    for name, column in zip(cells.column_names, cells.columns, strict=True):
+        if len(idle):
+            idle = idle[_holds_only(column.take(as_arrow(idle)), name)]
+    if len(idle):
+        cells = cells.take(as_arrow(np.delete(np.arange(cells.num_rows), idle)))
+    if _ends_in_totals(cells):
+        cells, notes = cells.slice(0, cells.num_rows - 1), [*notes, "Skipped a last row of totals."]
+    names = tuple(cells.column_names)
+    return Table(names, cells.num_rows, cells.column, (*layout.notes, *notes), layout.decimal)
 
 
-def _filled(column: Raw) -> Raw:
-    return as_flags(pc.match_substring_regex(column.cast(pa.string()), r"\S"))
+def _holds_only(column: Raw, heading: str) -> Flags:
+    literal = "".join(rf"\x{{{ord(letter):x}}}" for letter in heading)
+    pattern = rf"^\s*({literal})?\s*$"
+    return as_flags(pc.match_substring_regex(column, pattern)) | as_flags(column.is_null())
+
+
+def _ends_in_totals(cells: Raw) -> bool:
+    """A last row that opens with "Total", where no other row does, and has no other word."""
+    last = cells.slice(max(cells.num_rows - 1, 0)).to_pylist()
+    filled = [(name, tidy(cell)) for row in last for name, cell in row.items() if tidy(cell or "")]
+    if not filled or folded(filled[0][1]).rstrip(":") not in _TOTALS:
+        return False
+    (name, word), *others = filled
+    only_sums = not any(letter.isalpha() for _, cell in others for letter in cell)
+    return only_sums and as_flags(pc.match_substring(cells[name], word)).sum() == 1

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from fairbound.arrays import Floats
 from fairbound.data.cells.columns import Raw
@@ -37,11 +36,6 @@ class Table:
 
     def __getitem__(self, name: str) -> Raw:
         return self.column(self.names.index(name))
-
-
-def from_arrow(table: Any, **details: Any) -> Table:
-    """Wrap an Arrow table whose column names are already distinct."""
-    return Table(tuple(table.column_names), table.num_rows, table.column, **details)
 
 
 def numbered(position: int) -> str:
