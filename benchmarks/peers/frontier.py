@@ -44,6 +44,8 @@ def whole_lp(masses, levels, *, favorable=1, **highs_options):
         rows += rate
         windows += [window] * len(rate)
         widths += [level] * len(rate)
+    if not rows:
+        return masses.sum(axis=1).max(axis=1).sum()
     bottoms = sparse.eye_array(len(compared), format="csr")[windows]
     heights = sparse.hstack([sparse.vstack(rows) * cells, -bottoms])
     one_each = sparse.kron(sparse.eye_array(cells), np.ones((1, labels)))

@@ -110,7 +110,7 @@ def compare(
     ...     features=["education", "relationship"], estimator="counts",
     ... )
     >>> round(result.models["rule"].epistemic_gap.value, 2)
-    0.05
+    0.04
     """
     check_request(fairness=fairness, use_sensitive=use_sensitive)
     check_share("threshold", threshold)

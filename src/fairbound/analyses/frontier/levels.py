@@ -85,7 +85,7 @@ def levels_at(curve: Curve, alphas: Sequence[float]) -> list[Level]:
         cost_high = max(cost + cost_margin, best.value - np.interp(*tighter, values[chord]))
         cost_high += max(flattery, 0) + top.overstated * max(1 - alpha / widest, 0) / 2
         # They may also be narrower, and then the limit may not bite at all.
-        if alpha >= narrowest and not curve.request.limits or value == best.value:
+        if (alpha >= narrowest and not curve.request.limits) or value == best.value:
             high, cost_low = best.high, 0.0
         low = min(max(low, least_low[least[place]]), best.low)
         return Level(Interval.around(value, low, high), Interval.around(cost, cost_low, cost_high))

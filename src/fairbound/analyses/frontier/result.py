@@ -142,7 +142,7 @@ def frontier(
     ...     features=["education", "relationship"], estimator="counts",
     ... )
     >>> [round(point.accuracy, 2) for point in curve.points]
-    [0.8, 0.82]
+    [0.81, 0.82]
     """
     request = check_request(
         fairness=fairness, alphas=alphas, limits=limits, use_sensitive=use_sensitive, method=method

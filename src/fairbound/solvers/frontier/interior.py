@@ -56,7 +56,7 @@ class _Path:
         self.chance = np.full(reward.shape, 1 / len(reward))
         self.slack = reward.max(axis=0) + 0.5 - reward
         self.duals = np.zeros(equations.count)
-        self._stride = np.inf
+        self._stride = 1.0
 
     def barrier(self) -> float:
         return self._mean(self.chance * self.slack)
@@ -99,7 +99,8 @@ class _Path:
         self.chance /= self.chance.sum(axis=0)
         self.slack += dual * step.slack
         self.duals += dual * step.duals
-        self._stride = np.abs(step.slack[:, : self.equations.cells]).max(initial=0.0)
+        moved = np.abs(step.slack[:, : self.equations.cells]).max(initial=0.0)
+        self._stride = max(moved, self._stride / 2)
 
     def _mean(self, values: Floats) -> float:
         return float(np.average(values.mean(axis=0), weights=self.equations.mass))
