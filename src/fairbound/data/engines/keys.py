@@ -40,14 +40,15 @@ def as_number(alias: str, dtype: Any, reading: Reading) -> nw.Expr:
     return nw.when(~number.is_in(marks)).then(number) if marks else number
 
 
-def binned(alias: str, dtype: Any, reading: Reading, edges: Floats | None) -> nw.Expr:
-    """A column with as few distinct values as it can have and still fall in the same bins."""
-    column = nw.col(alias)
+def binned(
+    column: nw.Expr, number: nw.Expr, dtype: Any, reading: Reading, edges: Floats | None
+) -> nw.Expr:
+    """A column, whose `as_number` is `number`, with one value for each bin."""
     if edges is None or not len(edges) or reading.recode:
         return column
     if reading.kind == "date":
         return column if reading.missing_numbers() else _binned_dates(column, dtype, edges.tolist())
-    number, marks = as_number(alias, dtype, reading), reading.missing_numbers()
+    marks = reading.missing_numbers()
     inside = [math.nextafter(e, -math.inf) if e in marks else e for e in edges.tolist()]
     inside.append(math.nextafter(edges[-1], math.inf))
     bounds = [*edges.tolist(), LARGEST]

@@ -11,7 +11,7 @@ import numpy as np
 from fairbound.arrays import Floats
 from fairbound.data.cells.columns import as_numpy
 from fairbound.data.cells.values import Reading
-from fairbound.data.engines.adapters import Frame, LazyTable
+from fairbound.data.engines.adapters import Frame, LazyTable, aliases
 from fairbound.data.engines.keys import LARGEST, as_number, binned, weight_class
 from fairbound.data.roles import Roles
 from fairbound.data.sources.table import Table, Tally
@@ -35,9 +35,9 @@ class Passes:
 
     def with_strata(self) -> Frame:
         """The table with a column `stratum`: a hash of each row's label, group and weight class."""
-        keys = self._keys(self.strata, prefix="k")
-        frame = self.lazy.hashed(self.lazy.frame.with_columns(**keys), list(keys), "stratum", 0)
-        return frame.drop(*keys)
+        frame, keys = self._with_keys(self.lazy.frame, self.strata)
+        hashed = self.lazy.hashed(frame, keys, "stratum", 0)
+        return hashed.select("stratum", *aliases(len(self.lazy.names)))
 
     def census(self, most: int) -> tuple[Table, Any]:
         """The rows in each stratum, and each stratum's hash. There are `most` + 1 at the most."""
@@ -77,18 +77,27 @@ class Passes:
     def _number(self, name: str, reading: Reading) -> nw.Expr:
         return as_number(self.lazy.alias(name), self.dtypes[name], reading)
 
-    def _keys(self, keys: Keys, prefix: str = "") -> dict[str, nw.Expr]:
-        alias, weight = self.lazy.alias, self.roles.weight
-        shrunk = {name: binned(alias(name), self.dtypes[name], *key) for name, key in keys.items()}
-        if weight is not None:
-            shrunk[weight] = weight_class(self._number(weight, self.roles.readings[weight]))
-        return {prefix + alias(name): expression for name, expression in shrunk.items()}
+    def _with_keys(self, frame: Frame, keys: Keys) -> tuple[Frame, list[str]]:
+        """`frame` with the shrunken columns, and their names. Each has a k before its alias."""
+        numbers, shrunk = {}, {}
+        for name, (reading, edges) in keys.items():
+            alias = self.lazy.alias(name)
+            if edges is not None and reading.kind == "number":
+                # A step of its own, or each comparison would read the text again.
+                numbers[f"n{alias}"] = self._number(name, reading)
+            columns = nw.col(alias), nw.col(f"n{alias}")
+            shrunk[f"k{alias}"] = binned(*columns, self.dtypes[name], reading, edges)
+        if (weight := self.roles.weight) is not None:
+            numbers["weight"] = self._number(weight, self.roles.readings[weight])
+            shrunk[f"k{self.lazy.alias(weight)}"] = weight_class(nw.col("weight"))
+        frame = frame.with_columns(**numbers) if numbers else frame
+        return frame.with_columns(**shrunk), list(shrunk)
 
     def _count(self, frame: Frame, keys: Keys, most: int, beside: list[str]) -> Any:
-        columns, sums = self._keys(keys), {}
-        if (name := self.roles.weight) is not None:
-            weight = self._number(name, self.roles.readings[name])
-            sums = {"weight": weight, "squares": weight * weight}
+        frame, shrunk = self._with_keys(frame, keys)
+        columns = {key.removeprefix("k"): nw.col(key) for key in shrunk}
+        weight = nw.col("weight")
+        sums = {} if self.roles.weight is None else {"weight": weight, "squares": weight * weight}
         totals = {total: nw.col(total).sum() for total in sums}
         grouped = frame.select(*beside, **columns, **sums).group_by(*beside, *columns)
         return self.lazy.collect(grouped.agg(copies=nw.len(), **totals).head(most + 1))
