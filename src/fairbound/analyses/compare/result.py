@@ -158,10 +158,11 @@ def _warnings(placements: Mapping[str, Placement]) -> list[str]:
     warnings = []
     for name, placement in placements.items():
         if placement.looks_in_sample:
+            lead = -100 * placement.epistemic_gap.value
             warnings.append(
                 f"The scores of {name!r} look fitted to these very rows (in-sample), or the label "
-                f"leaks into them: they beat the frontier by {-100 * placement.epistemic_gap.value:.1f} "
-                "points. They were not used to raise it. Give predictions for held-out rows."
+                f"leaks into them: they beat the frontier by {lead:.1f} points. They were not "
+                "used to raise it. Give predictions for held-out rows."
             )
         elif placement.raised_frontier:
             warnings.append(

@@ -82,11 +82,12 @@ def _lagrangian(
         for pair in range(pairs):
             mass += masses[cell, pair]
             variance += squared[cell, pair]
-        best = 0
         for k in range(labels):
             value[k] = 1e-9 * mass * (k == majority)
             for pair in range(pairs):
                 value[k] += masses[cell, pair] * scores[pair, k]
+        best = majority
+        for k in range(labels):
             best = k if value[k] > value[best] else best
         if mass * mass < _MANY_ROWS * variance:
             charge = _leave_one_out(masses[cell], squared[cell], scores, value, best)

@@ -8,17 +8,11 @@ import numpy as np
 
 from fairbound.analyses.frontier.counting import CountedCells
 from fairbound.analyses.frontier.rates import judged_pairs, rate_sizes, standard_errors
-from fairbound.analyses.frontier.request import Request
+from fairbound.analyses.frontier.request import METHODS, Request
 from fairbound.analyses.intervals import Z95
 from fairbound.arrays import Floats
 from fairbound.estimators.estimate import Estimate
-from fairbound.solvers.frontier import (
-    BlackwellSolver,
-    FrontierSolver,
-    Point,
-    accuracy,
-    confusion,
-)
+from fairbound.solvers.frontier import Point, accuracy, confusion
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +55,7 @@ class Curve:
         self._counted = CountedCells(estimate, pool_rows=pool_rows) if estimate.counted else None
         self.estimate = self._counted.estimate if self._counted else estimate
         self.rows = self.estimate.rows
-        self.solver = (BlackwellSolver if request.method == "blackwell" else FrontierSolver)(
+        self.solver = METHODS[request.method](
             self.estimate.fitted,
             fairness=request.fairness,
             limits=request.limits,

@@ -48,7 +48,7 @@ def default_alphas(curve: Curve) -> Sequence[float]:
 def best_accuracy(curve: Curve) -> Interval:
     """The accuracy of the best rule under no constraint."""
     top = curve.unconstrained
-    margin = curve.margin(top.terms)
+    margin = float(curve.margin(top.terms))
     least = max(curve.floor, curve.least(1.0))
     value = max(top.value, least)
     low = max(top.value - top.overstated - margin, _share_bounds(curve, least)[0])

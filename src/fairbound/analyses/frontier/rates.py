@@ -19,9 +19,8 @@ TINY = 10
 def pair_sums(rows: Rows, values: Floats) -> Floats:
     """The sum of `values[row]` in each [group, label]."""
     groups, labels = len(rows.groups), len(rows.labels)
-    return np.bincount(rows.group * labels + rows.label, values, groups * labels).reshape(
-        groups, -1
-    )
+    sums = np.bincount(rows.group * labels + rows.label, values, groups * labels)
+    return np.asarray(sums, np.float64).reshape(groups, labels)
 
 
 def judged_pairs(rows: Rows) -> Flags:
@@ -51,7 +50,8 @@ def _squared_by_unit(rows: Rows, counted: Floats) -> Floats:
     assert rows.unit is not None
     groups = len(rows.groups)
     keys, place = np.unique(rows.unit.astype(np.int64) * groups + rows.group, return_inverse=True)
-    return np.bincount(keys % groups, np.bincount(place, rows.weight * counted) ** 2, groups)
+    by_unit = np.bincount(place, rows.weight * counted)
+    return np.asarray(np.bincount(keys % groups, by_unit**2, groups), np.float64)
 
 
 def wilson(rates: Floats, sizes: Floats) -> tuple[Floats, Floats]:

@@ -7,9 +7,10 @@ from numbers import Real
 import numpy as np
 
 from fairbound.errors import InputError, require_known
+from fairbound.solvers.frontier import BlackwellSolver, FrontierSolver
 from fairbound.solvers.frontier.metrics import metric_names
 
-METHODS = ("exact", "blackwell")
+METHODS = {"exact": FrontierSolver, "blackwell": BlackwellSolver}
 MOST_ALPHAS = 1001
 
 
@@ -22,6 +23,10 @@ class Request:
     limits: Mapping[str, float]
     use_sensitive: bool
     method: str
+
+    def check_size(self, groups: int, labels: int) -> None:
+        """Refuse a table with too many groups and labels for the method."""
+        METHODS[self.method].check_size(groups, labels)
 
 
 def check_request(
@@ -41,7 +46,7 @@ def check_request(
         raise InputError(f"use_sensitive must be True or False, not {use_sensitive!r}.")
     if not isinstance(limits, Mapping | None):
         raise InputError(
-            f"limits must map metrics to levels, like {{'demographic_parity': 0.1}}, not {limits!r}."
+            f"limits must map metrics to levels, as {{'equalized_odds': 0.1}} does, not {limits!r}."
         )
     held = {
         name: check_share(f"The limit on {name}", (limits or {})[name])

@@ -12,7 +12,7 @@ from fairbound.analyses.frontier.levels import Interval, best_accuracy, default_
 from fairbound.analyses.frontier.rates import FEW_PEOPLE, TINY, pair_sums, rate_sizes, wilson
 from fairbound.analyses.frontier.request import Request, check_request
 from fairbound.analyses.result import Result
-from fairbound.arrays import Floats
+from fairbound.arrays import Flags, Floats
 from fairbound.data import Common, Options
 from fairbound.errors import listed
 from fairbound.solvers.frontier import group_rates, violation
@@ -193,8 +193,7 @@ def describe(fit: Fit, curve: Curve, alphas: Sequence[float]) -> Frontier:
                 point.alpha, *level.accuracy, level.cost, float(realised), point.gap, rates, history
             )
         )
-    is_small = ((curve.sizes > 0) & (curve.sizes < FEW_PEOPLE - 1e-6)).any(axis=0)
-    small = tuple(name for name, flag in zip(rows.groups, is_small, strict=True) if flag)
+    small = _named(rows.groups, ((curve.sizes > 0) & (curve.sizes < FEW_PEOPLE - 1e-6)).T)
     return Frontier(
         about=fit.about(_warnings(curve, small, points)),
         request=request,
@@ -206,6 +205,11 @@ def describe(fit: Fit, curve: Curve, alphas: Sequence[float]) -> Frontier:
         small_groups=small,
         points=tuple(points),
     )
+
+
+def _named(groups: Sequence[str], marks: Flags) -> tuple[str, ...]:
+    """The groups that have any of `marks[group, :]`."""
+    return tuple(name for name, own in zip(groups, marks, strict=True) if own.any())
 
 
 def _rates(curve: Curve, confusions: Floats) -> list[Rates]:
@@ -238,8 +242,7 @@ def _warnings(curve: Curve, small: Sequence[str], points: Sequence[FrontierPoint
             "them with groups=."
         )
     if curve.judged is not None:
-        is_spared = ((pair_sums(rows, rows.weight) > 0) & ~curve.judged).any(axis=1)
-        if spared := [name for name in small if is_spared[rows.groups.index(name)]]:
+        if spared := _named(rows.groups, (pair_sums(rows, rows.weight) > 0) & ~curve.judged):
             warnings.append(
                 f"The frontier does not constrain those rates of {listed(spared)} that rest on "
                 f"fewer than {TINY} people. estimator='counts' constrains every rate."

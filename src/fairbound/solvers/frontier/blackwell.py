@@ -1,4 +1,4 @@
-"""The FairFront algorithm (Wang, He, Gao and Calmon): relax, then cut with Blackwell's inequalities.
+"""The algorithm of Wang, He, Gao and Calmon: relax, then cut with Blackwell's inequalities.
 
 Confusion masses C[pair, prediction] can be achieved exactly when, for any pieces a_i in [-1, 1],
 
@@ -14,7 +14,6 @@ from functools import cached_property
 import numpy as np
 
 from fairbound.arrays import Floats
-from fairbound.errors import InputError
 from fairbound.solvers.frontier.linear import GrowingProgram
 from fairbound.solvers.frontier.program import Point
 from fairbound.solvers.frontier.rule import Rule
@@ -22,7 +21,6 @@ from fairbound.solvers.frontier.solver import FrontierSolver
 
 #: A point this near the achievable set, in total mass, counts as converged.
 CLOSE_ENOUGH = 1e-5
-MOST_CONFUSION_ENTRIES = 64
 _TARGET_DISTANCE = 1e-8
 _MOST_ROUNDS = 300
 _MOST_PASSES = 3000
@@ -36,6 +34,9 @@ class BlackwellSolver(FrontierSolver):
     Its `rule` is the nearest achievable one that the search met, and `gap` the distance to that
     rule, in total confusion mass.
     """
+
+    most_entries = 64
+    _remedy = "Use method='exact'."
 
     @cached_property
     def binding_alpha(self) -> float:
@@ -51,11 +52,6 @@ class BlackwellSolver(FrontierSolver):
 
     def _cut_down(self, alpha: float) -> Point:
         program = self.program
-        if program.groups * program.labels**2 > MOST_CONFUSION_ENTRIES:
-            raise InputError(
-                f"method='blackwell' takes groups × labels² up to {MOST_CONFUSION_ENTRIES}, and this "
-                f"table has {program.groups} groups and {program.labels} labels. Use method='exact'."
-            )
         relaxation, search = _Relaxation(self, alpha), _Search(self.by_pair, program.labels)
         history = [1.0]
         while True:
@@ -91,7 +87,7 @@ class _Relaxation:
         rates = program.matrix().reshape(len(program), self._size)
         self._lp.add_rows(np.hstack([rates, -windows.T]), 0.0, program.widths(alpha))
         totals = solver.pair_masses.ravel()
-        self._lp.add_rows(np.kron(np.eye(pairs), np.ones(labels)), totals, totals)
+        self._lp.add_rows(np.eye(pairs).repeat(labels, axis=1), totals, totals)
 
     def solve(self) -> tuple[float, Floats, Floats]:
         """The bound, the C[pair, prediction] that attains it, and the constraints' prices."""
@@ -115,9 +111,9 @@ class _Search:
     """The difference-of-convex search for the most violated inequality.
 
     The convex-concave procedure ties each prediction to its best piece, and solves the convex
-    problem that is left. Started with piece i tied to prediction i, its first step finds a cut
-    whenever there is one, and no reassignment or further piece can deepen that cut: any tying is a
-    special case in which some pieces are equal. So it has one piece for each label, and one step.
+    problem that is left. Started with piece i tied to prediction i, that problem already has the
+    deepest cut of all: any other tying, of any number of pieces, is the special case in which some
+    of these are equal. So the search has one piece for each label, and takes one step.
 
     That step is solved by cutting planes on the convex side. Each plane is the confusion of the
     rule that follows some pieces, and stays valid from round to round.

@@ -5,12 +5,12 @@ import numpy as np
 from fairbound.arrays import Codes, Floats, Indices
 from fairbound.compiled import kernel
 
-# Of 52 bits of mantissa the last 10 are ignored: equal sums, taken in different orders, differ there.
+# Equal sums, taken in different orders, differ in the last few of their 52 bits.
 _IGNORED_BITS = 10
 
 
 def kinds_of(rows: Floats) -> tuple[Codes, Indices]:
-    """Number the distinct rows of a matrix. Return each row's number, and each number's first row."""
+    """Number a matrix's distinct rows. Return each row's number, and each number's first row."""
     kind, first = np.empty(len(rows), np.int32), np.empty(len(rows), np.int64)
     slots = np.full(1 << (2 * len(rows)).bit_length(), -1, np.int32)
     count = _number_rows(np.ascontiguousarray(rows).view(np.int64), slots, kind, first)
@@ -25,9 +25,8 @@ def merge_cells(masses: Floats) -> Floats:
         flat, mass = flat[mass > 0], mass[mass > 0]
     posterior = flat / mass[:, None]
     kind, first = kinds_of(posterior)
-    return np.multiply(
-        posterior.take(first, axis=0).T, np.bincount(kind, mass) / mass.sum(), order="C"
-    )
+    share = np.bincount(kind, mass) / mass.sum()
+    return np.ascontiguousarray(posterior.take(first, axis=0).T * share)
 
 
 @kernel

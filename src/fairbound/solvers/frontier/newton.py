@@ -107,7 +107,7 @@ class Equations:
         return total
 
     def _blocks(self) -> list[tuple[slice, slice]]:
-        """The [pairs, cells] parts of the posterior that are not all zero, each to fit the cache."""
+        """The [pairs, cells] parts of the posterior that are not all zero, sized for the cache."""
         labels, groups = self._labels, len(self._posterior) // self._labels
         edges = np.searchsorted(self._only_group, np.arange(-1, groups + 1)).tolist()
         blocks = []

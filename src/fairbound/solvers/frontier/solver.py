@@ -17,7 +17,6 @@ from fairbound.solvers.frontier.program import TOLERANCE, Point, Program
 from fairbound.solvers.frontier.rule import Rule
 from fairbound.threads import in_threads
 
-MOST_CONFUSION_ENTRIES = 4000
 _MOST_PRICES_FOR_COLUMNS = 20
 
 
@@ -34,6 +33,9 @@ class FrontierSolver:
     [0.6, 0.7, 0.8]
     """
 
+    most_entries = 4000
+    _remedy = "Pool some groups or labels with recode=."
+
     def __init__(
         self,
         masses: Floats,
@@ -45,12 +47,23 @@ class FrontierSolver:
     ) -> None:
         masses = np.asarray(masses, dtype=np.float64)
         _check(masses)
+        self.check_size(*masses.shape[1:])
         self.fairness, self.favorable, self.judged = metric_names(fairness), favorable, judged
         metric_names(list(limits or {}))
         self.by_pair = merge_cells(masses)
         self.pair_masses = self.by_pair.sum(axis=1).reshape(masses.shape[1:])
         self.program = Program(self.pair_masses, self.fairness, limits or {}, favorable, judged)
         self._solved: dict[float, Point] = {}
+
+    @classmethod
+    def check_size(cls, groups: int, labels: int) -> None:
+        """Refuse a program with more confusion masses than this method can handle."""
+        if groups * labels**2 > cls.most_entries:
+            raise InputError(
+                f"This method of solving the frontier takes groups × labels² up to "
+                f"{cls.most_entries:,}, and the table has {groups} groups and {labels} labels. "
+                f"{cls._remedy}"
+            )
 
     @cached_property
     def unconstrained(self) -> Point:
@@ -145,9 +158,3 @@ def _check(masses: Floats) -> None:
         )
     if not (0 < masses.sum() < np.inf and masses.min() >= 0):
         raise InputError("Masses must be finite and not negative, and some must be above zero.")
-    groups, labels = masses.shape[1:]
-    if groups * labels**2 > MOST_CONFUSION_ENTRIES:
-        raise InputError(
-            f"The frontier takes groups × labels² up to {MOST_CONFUSION_ENTRIES:,}, and this table "
-            f"has {groups} groups and {labels} labels. Pool some groups or labels."
-        )
