@@ -1,8 +1,9 @@
 """Which columns carry discrimination: the Shapley impacts of information measures."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import comb, fsum, log
+from math import comb, fsum, log, prod
 from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 
 import numpy as np
@@ -12,7 +13,6 @@ from fairbound.analyses.game import MeasureGame
 from fairbound.analyses.impacts import USUAL_PRECISION, Impacts, shapley_impacts
 from fairbound.analyses.intervals import NOTHING, family_wise_z
 from fairbound.analyses.measures import DEFAULT_MEASURES, Measure, Quantity, named_measures
-from fairbound.analyses.quantities import slopes
 from fairbound.analyses.result import Result
 from fairbound.data import Common, Options
 from fairbound.estimators.estimate import Estimator
@@ -114,8 +114,9 @@ def attribution(
     for measure in asked:
         *kept, total = _entries(found, products.index(measure.factors), measure, z)
         by_player = dict(zip(members, kept, strict=True))
+        slope = _largest_slope(found, measure)
         for player, most in estimator.screened_out.items():
-            reach = most * _largest_slope(found, measure)
+            reach = most * slope
             by_player[player] = _entry(0.0, -reach if measure.signed else 0.0, reach, finding=False)
         impacts[measure.name] = {name: by_player[player] for player, name in enumerate(names)}
         unheard = float(np.linalg.norm([by_player[p]["high"] for p in estimator.screened_out]))
@@ -171,21 +172,22 @@ def _entry(value: float, low: float, high: float, *, finding: bool) -> dict[str,
 def _largest_slope(found: Impacts, measure: Measure) -> float:
     """How far one more bit in each factor could move the measure."""
     seen = [values for game in found.games for _, values in game.visited]
-    return sum(slopes([max([NOTHING, *(v[q] for v in seen)]) for q in measure.factors]))
+    largest = [
+        max([NOTHING, *(values[quantity] for values in seen)]) for quantity in measure.factors
+    ]
+    return sum(prod(largest) / factor for factor in largest)
 
 
 def _unique_ratio(found: Impacts, shared: Quantity, estimator: Estimator) -> float | None:
     """The paper's equations 16 and 17: the mean share of I(A; X_S) that the label lacks."""
     floor = NOTHING if estimator.name == "counts" else 1 / (estimator.rows.effective_size * log(2))
-    shares, weights = [], []
-    for game in found.games:
-        for size, values in game.visited:
-            if values[Quantity.GROUP] > floor:
-                shares.append(min(1.0, max(0.0, 1 - values[shared] / values[Quantity.GROUP])))
-                # Orders visit every size equally often, though the middle sizes hold most subsets.
-                weights.append(1.0 if found.exact else comb(game.players, size) / 2**game.players)
-    return (
-        fsum(s * w for s, w in zip(shares, weights, strict=True)) / fsum(weights)
-        if shares
-        else None
-    )
+    visited = [visit for game in found.games for visit in game.visited]
+    visits, players = Counter(size for size, _ in visited), found.games[0].players
+    # Sampled orders visit every size equally often, though the middle sizes hold most subsets.
+    weight = {size: comb(players, size) / 2**players / count for size, count in visits.items()}
+    shares = [
+        (weight[size], min(1.0, max(0.0, 1 - values[shared] / values[Quantity.GROUP])))
+        for size, values in visited
+        if values[Quantity.GROUP] > floor
+    ]
+    return fsum(w * share for w, share in shares) / fsum(w for w, _ in shares) if shares else None

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from copy import copy
-from math import prod
+from functools import reduce
 from typing import Any, Self
 
 import numpy as np
 
 from fairbound.analyses.measures import Quantity
-from fairbound.analyses.quantities import read_quantities, slopes
-from fairbound.arrays import Floats
-from fairbound.compiled import vector_kernel
+from fairbound.analyses.quantities import Reading, read_condensed
+from fairbound.arrays import Codes, Floats
+from fairbound.compiled import kernel
 from fairbound.estimators.estimate import Estimator
 
 Product = tuple[Quantity, ...]
@@ -49,21 +49,16 @@ class MeasureGame:
 
     def worth(self, state: tuple[int, Any]) -> Floats:
         size, fit = state
-        worth = np.zeros((len(self.products), 2 + len(self.estimator.rows)))
+        worth = np.empty((len(self.products), TERMS.start + len(self.estimator.rows)))
         if size == 0:
+            worth.fill(0.0)
             return worth
-        readings = read_quantities(self.estimator.read(fit), self._wanted, self._size)
+        readings, place = read_condensed(self.estimator.read(fit), self._wanted, self._size)
         self.visited.append((size, {quantity: r.value for quantity, r in readings.items()}))
         self.gaps.append(max(reading.gap for reading in readings.values()))
         for entry, product in zip(worth, self.products, strict=True):
-            factors = [readings[quantity] for quantity in product]
-            values = [factor.value for factor in factors]
-            entry[VALUE] = prod(values)
-            entry[BIAS] = prod(values) - prod(_less_bias(f.value, f.bias) for f in factors)
-            for slope, factor in zip(slopes(values), factors, strict=True):
-                _add_scaled(entry[TERMS], factor.terms, slope)
-            if len(factors) == 1:
-                entry[BIAS] = factors[0].bias
+            value, bias, terms, _ = reduce(_times, [readings[quantity] for quantity in product])
+            _fill(entry, value, bias, terms, place)
         return worth
 
 
@@ -87,11 +82,15 @@ class PartnerGame(MeasureGame):
         return together
 
 
-def _less_bias(value: float, bias: float) -> float:
-    return max(value - bias, min(value, 0.0))
+def _times(first: Reading, second: Reading) -> Reading:
+    value = first.value * second.value
+    unbiased = max(first.value - first.bias, 0.0) * max(second.value - second.bias, 0.0)
+    bias = value - unbiased if first.bias or second.bias else 0.0
+    return Reading(value, bias, first.value * second.terms + second.value * first.terms)
 
 
-@vector_kernel
-def _add_scaled(total: Floats, terms: Floats, scale: float) -> None:
-    for row in range(len(terms)):
-        total[row] += scale * terms[row]
+@kernel
+def _fill(entry: Floats, value: float, bias: float, terms: Floats, place: Codes) -> None:
+    entry[VALUE], entry[BIAS] = value, bias
+    for row in range(len(place)):
+        entry[2 + row] = terms[np.uint32(place[row])]

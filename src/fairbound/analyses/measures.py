@@ -5,13 +5,13 @@ A is the group, Y the label, X_S a subset of the columns and X_Sc the rest.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import Enum
+from enum import StrEnum
 from typing import Literal
 
 from fairbound.errors import InputError, require_known
 
 
-class Quantity(Enum):
+class Quantity(StrEnum):
     """A number that the masses p[cell, group, label] of one subset determine."""
 
     GROUP = "I(A; X_S)"

@@ -6,29 +6,29 @@ information into the gain in log loss, and leaves a shared information wrong onl
 in the model's error.
 """
 
-from collections.abc import Collection, Sequence
-from math import prod
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 
 from fairbound.analyses.measures import Quantity
-from fairbound.arrays import Floats
-from fairbound.compiled import vector_kernel
+from fairbound.arrays import Codes, Floats
+from fairbound.compiled import kernel, vector_kernel
 from fairbound.estimators.estimate import Estimate
-from fairbound.solvers.pid import shared_information
+from fairbound.solvers.pid import merge_equal_cells, shared_information
 from fairbound.table import counting_bias, pointwise_information
 
 MUTUAL = (Quantity.GROUP, Quantity.GROUP_GIVEN_LABEL, Quantity.LABEL_GIVEN_GROUP)
-_PID_TARGET = {
-    Quantity.SHARED_ABOUT_COLUMNS: 0,
-    Quantity.SHARED_ABOUT_GROUP: 1,
-    Quantity.SHARED_ABOUT_LABEL: 2,
+# The axis of the masses that is the target, and a mutual information of like size and bias.
+_SHARED = {
+    Quantity.SHARED_ABOUT_COLUMNS: (0, Quantity.GROUP),
+    Quantity.SHARED_ABOUT_GROUP: (1, Quantity.GROUP),
+    Quantity.SHARED_ABOUT_LABEL: (2, Quantity.LABEL_GIVEN_GROUP),
 }
 
 
 class Reading(NamedTuple):
-    """In bits: a value, the allowance for its counting bias, and `terms[row]` for its variance."""
+    """In bits: a value, the allowance for its counting bias, and the terms of its variance."""
 
     value: float
     bias: float
@@ -36,39 +36,95 @@ class Reading(NamedTuple):
     gap: float = 0.0
 
 
+class _Scored(NamedTuple):
+    """Masses, and the cell, group, label and weight of each thing that is scored on them."""
+
+    masses: Floats
+    cell: Codes
+    group: Codes
+    label: Codes
+    weight: Floats
+
+
 def read_quantities(
     estimate: Estimate, wanted: Collection[Quantity], size: float
 ) -> dict[Quantity, Reading]:
-    """The three mutual informations, and any shared ones wanted, for `size` effective rows."""
+    """The three mutual informations, and any shared ones wanted, with a term for each row.
+
+    `size` is the effective number of rows.
+    """
+    readings, place = read_condensed(estimate, wanted, size)
+    return {quantity: r._replace(terms=r.terms[place]) for quantity, r in readings.items()}
+
+
+def read_condensed(
+    estimate: Estimate, wanted: Collection[Quantity], size: float
+) -> tuple[dict[Quantity, Reading], Codes]:
+    """The same readings, where a row's term is `terms[place[row]]`.
+
+    Counted cells with equal posteriors merge without loss, which leaves few terms to compute.
+    """
     rows = estimate.rows
-    terms = pointwise_information(estimate.fitted, estimate.cell, rows.group, rows.label)
-    bias = counting_bias(estimate.fitted, size) if estimate.counted else np.zeros(len(MUTUAL))
+    if estimate.counted:
+        # With each (group, label) pair as one level, cells merge only if all their odds agree.
+        cells, groups, labels = estimate.fitted.shape
+        merged, merged_cell = merge_equal_cells(estimate.fitted.reshape(cells, -1, 1))
+        merged = merged.reshape(-1, groups, labels)
+        *entries, place = _entries(merged, merged_cell, estimate.cell, rows.group, rows.label)
+        scored, bias = _Scored(merged, *entries), counting_bias(estimate.fitted, size).tolist()
+    else:
+        scored = _Scored(estimate.fitted, estimate.cell, rows.group, rows.label, rows.weight)
+        place, bias = np.arange(len(rows), dtype=np.int32), [0.0] * len(MUTUAL)
+    terms = pointwise_information(scored.masses, scored.cell, scored.group, scored.label)
     readings = {
-        quantity: Reading(weighted_mean(terms[kind], rows.weight), bias[kind], terms[kind])
-        for kind, quantity in enumerate(MUTUAL)
+        quantity: Reading(weighted_mean(own, scored.weight), allowance, own)
+        for quantity, allowance, own in zip(MUTUAL, bias, terms, strict=True)
     }
-    for quantity, target in _PID_TARGET.items():
-        if quantity in wanted:
-            is_about_label = quantity is Quantity.SHARED_ABOUT_LABEL
-            whole = readings[Quantity.LABEL_GIVEN_GROUP if is_about_label else Quantity.GROUP]
-            readings[quantity] = _read_shared(estimate, target, whole)
-    return readings
+    for quantity in wanted:
+        if quantity in _SHARED:
+            target, part_of = _SHARED[quantity]
+            readings[quantity] = _read_shared(scored, target, readings[part_of])
+    return readings, place
 
 
-def _read_shared(estimate: Estimate, target: int, whole: Reading) -> Reading:
+@kernel
+def _entries(
+    merged: Floats, merged_cell: Codes, cell: Codes, group: Codes, label: Codes
+) -> tuple[Codes, Codes, Codes, Floats, Codes]:
+    """The cell, group, label and mass of each entry that has mass, and each row's entry."""
+    cells, groups, labels = merged.shape
+    number = np.zeros(merged.shape, np.int32)
+    where, mass = np.empty((3, merged.size), np.int32), np.empty(merged.size)
+    count = 0
+    for c in range(cells):
+        for a in range(groups):
+            for y in range(labels):
+                if merged[c, a, y] > 0:
+                    where[0, count], where[1, count], where[2, count] = c, a, y
+                    number[c, a, y], mass[count] = count, merged[c, a, y]
+                    count += 1
+    place = np.empty(len(cell), np.int32)
+    for row in range(len(cell)):
+        place[row] = number[merged_cell[cell[row]], group[row], label[row]]
+    return where[0][:count], where[1][:count], where[2][:count], mass[:count], place
+
+
+def _read_shared(scored: _Scored, target: int, whole: Reading) -> Reading:
     """A shared information is part of a mutual one, and takes that share of its bias."""
-    value, influence, gap = shared_information(estimate.fitted, target)
-    terms = estimate.per_row(influence)
-    if not estimate.counted:
-        expected = weighted_mean(influence.ravel(), estimate.fitted.ravel())
-        value += weighted_mean(terms, estimate.rows.weight) - expected
+    value, influence, gap = shared_information(scored.masses, target)
+    terms = _look_up(influence, scored.cell, scored.group, scored.label)
+    value += weighted_mean(terms, scored.weight)
+    value -= weighted_mean(influence.ravel(), scored.masses.ravel())
     share = min(1.0, value / whole.value) if whole.value > 0 else 0.0
     return Reading(value, share * whole.bias, terms, gap)
 
 
-def slopes(values: Sequence[float]) -> list[float]:
-    """The derivative of the values' product with respect to each."""
-    return [prod(values[:place]) * prod(values[place + 1 :]) for place in range(len(values))]
+@kernel
+def _look_up(table: Floats, cell: Codes, group: Codes, label: Codes) -> Floats:
+    found = np.empty(len(cell))
+    for row in range(len(cell)):
+        found[row] = table[cell[row], group[row], label[row]]
+    return found
 
 
 @vector_kernel

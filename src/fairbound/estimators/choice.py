@@ -7,10 +7,9 @@ from fairbound.estimators.estimate import Estimate, Estimator
 from fairbound.table import counting_bias, pointwise_information
 
 # Bias is negligible below this share of the information found, or below this many bits.
-_NEGLIGIBLE_SHARE = 0.03
-_NEGLIGIBLE_BITS = 0.001
+_NEGLIGIBLE = (0.03, 0.001)
 # An explicit `counts` is warned about only where its bias could change a reading.
-_WARNING_SHARE = 0.1
+_TOLERABLE = (0.1, 0.003)
 
 
 def choose_estimator(dataset: Dataset, options: Options) -> tuple[Estimator, str, list[str]]:
@@ -26,7 +25,7 @@ def choose_estimator(dataset: Dataset, options: Options) -> tuple[Estimator, str
         return _crossfit(dataset, options), reason, []
     whole = Counts(rows).best_estimate()
     size = rows.weight.sum() if _is_tally(whole) else rows.effective_size
-    if _bias_matters(whole, size, _NEGLIGIBLE_SHARE):
+    if _bias_matters(whole, size, *_NEGLIGIBLE):
         reason = f"The table is too sparse to count: {_density(whole, size)}."
         return _crossfit(dataset, options), reason, []
     reason = (
@@ -44,12 +43,12 @@ def _crossfit(dataset: Dataset, options: Options) -> Estimator:
     return fit_crossfit(dataset.rows(), seed=options.seed)
 
 
-def _bias_matters(whole: Estimate, size: float, share: float) -> bool:
+def _bias_matters(whole: Estimate, size: float, share: float, bits: float) -> bool:
     rows = whole.rows
     terms = pointwise_information(whole.fitted, whole.cell, rows.group, rows.label)
     found = (terms * rows.weight).sum(axis=1) / rows.weight.sum()
     bias = counting_bias(whole.fitted, size)
-    return bool(((bias > share * found) & (bias > _NEGLIGIBLE_BITS)).any())
+    return bool(((bias > share * found) & (bias > bits)).any())
 
 
 def _is_tally(whole: Estimate) -> bool:
@@ -69,7 +68,7 @@ def _density(whole: Estimate, size: float) -> str:
 
 def _sparseness_warnings(whole: Estimate) -> list[str]:
     size = whole.rows.effective_size
-    if not _bias_matters(whole, size, _WARNING_SHARE):
+    if not _bias_matters(whole, size, *_TOLERABLE):
         return []
     return [
         f"The table is sparse: {_density(whole, size)}. Counting overstates impacts and accuracy "

@@ -13,10 +13,10 @@ from fairbound.estimators.folds import FOLDS
 from fairbound.estimators.network_kernels import BATCH, HIDDEN
 
 TUNE = dict(
-    rate=0.01,
-    ridge=3.0,
+    rate=0.006,
+    ridge=10.0,
     lasso=0.1,
-    out=3.0,
+    out=10.0,
     epochs=15,
     least=200_000,
     most=2_000_000,

@@ -41,60 +41,64 @@ def exact_shapley(game: Game, progress: Callable[[float], None] = lambda _: None
     """The Shapley values [player, ...], from one depth-first walk over all subsets."""
     fixed = min(game.players, _LARGE_GAME_SUBTREE_BITS if game.players > _SMALL_GAME else 2)
     roots = [[p for p in range(fixed) if bits >> p & 1] for bits in range(2**fixed)]
-    shares = in_threads(lambda root: _Subtree(game, root, fixed).values(), roots)
-    values = next(shares)
+    shares = in_threads(lambda root: _Subtree(game, root, fixed).credit(), roots)
+    credit = next(shares)
     for done, share in enumerate(shares, start=2):
-        values += share
+        credit += share
         progress(done / len(roots))
-    return values
+    if game.players:
+        everyone = reduce(game.extend, range(game.players), game.start())
+        whole = game.worth(everyone) - game.worth(game.start())
+        credit -= (credit.sum(axis=0) - whole) / game.players
+    return credit
 
 
 class _Subtree:
     """The subsets that hold exactly `root` among the first `fixed` players.
 
-    With w(s) the weight of a subset of size s that a player joins, a subset adds
-    (w(s − 1) + w(s)) · worth to each of its members and takes w(s) · worth from everybody. All
-    subsets below a node hold the player who joined there, so their sum is credited once.
+    With w(s) the weight of a subset of size s that a player joins, a subset credits
+    (w(s − 1) + w(s)) · worth to each of its members, and takes w(s) · worth from everybody alike.
+    What is taken need not be tracked, since the values must add up to the whole. All subsets below
+    a node hold the player who joined there, so their sum is credited once.
     """
 
     def __init__(self, game: Game, root: Sequence[int], fixed: int) -> None:
         self.game, self.root, self.fixed = game, root, fixed
         count = game.players
-        # The closing zero is both w(count) and w(−1).
-        self.weight = [1 / (count * comb(count - 1, size)) for size in range(count)] + [0.0]
+        joining = [0.0, *(1 / (count * comb(count - 1, size)) for size in range(count)), 0.0]
+        self.weight = [joining[size] + joining[size + 1] for size in range(count + 1)]
 
-    def values(self) -> Floats:
-        state = reduce(self.game.extend, self.root, self.game.start())
+    def credit(self) -> Floats:
+        state, size = reduce(self.game.extend, self.root, self.game.start()), len(self.root)
         worth = self.game.worth(state)
-        self.credit = np.zeros((self.game.players, *worth.shape))
-        self.debit = np.zeros(worth.shape)
-        self.credit[list(self.root)] = self._walk(state, worth, len(self.root), self.fixed)
-        self.credit -= self.debit
-        return self.credit
+        credit = np.zeros((self.game.players, *worth.shape))
+        self._walk(state, worth, size, self.fixed, credit)
+        credit[list(self.root)] = self.weight[size] * worth
+        return credit
 
-    def _walk(self, state: Any, worth: Floats, size: int, first: int) -> Floats:
-        """The members' credit from this subset and all below it. It reuses `worth`."""
-        outside = self.weight[size]
-        _split(worth.ravel(), self.debit.ravel(), self.weight[size - 1] + outside, outside)
+    def _walk(self, state: Any, worth: Floats, size: int, first: int, credit: Floats) -> None:
+        """Add to `worth` that of every subset below, in units of this subset's weight."""
         for player in range(first, self.game.players):
             child = self.game.extend(state, player)
-            below = self._walk(child, self.game.worth(child), size + 1, player + 1)
-            _add_twice(below.ravel(), self.credit[player].ravel(), worth.ravel())
-        return worth
+            below = self.game.worth(child)
+            self._walk(child, below, size + 1, player + 1, credit)
+            weight = self.weight[size + 1]
+            _add_to_both(
+                below.ravel(),
+                credit[player].ravel(),
+                weight,
+                worth.ravel(),
+                weight / self.weight[size],
+            )
 
 
 @vector_kernel
-def _split(worth: Floats, debit: Floats, for_members: float, for_all: float) -> None:
-    for entry in range(len(worth)):
-        debit[entry] += for_all * worth[entry]
-        worth[entry] *= for_members
-
-
-@vector_kernel
-def _add_twice(amount: Floats, first: Floats, second: Floats) -> None:
+def _add_to_both(
+    amount: Floats, first: Floats, to_first: float, second: Floats, to_second: float
+) -> None:
     for entry in range(len(amount)):
-        first[entry] += amount[entry]
-        second[entry] += amount[entry]
+        first[entry] += to_first * amount[entry]
+        second[entry] += to_second * amount[entry]
 
 
 def paired_order_shapley(game: Game, order: Sequence[int]) -> Floats:

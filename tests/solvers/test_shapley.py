@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fairbound.solvers.shapley import shapley_of
+
+
+def dividend_game(players, largest, seed):
+    """A sum of unanimity games, each of which its members share equally."""
+    rng = np.random.default_rng(seed)
+    teams = [
+        set(rng.choice(players, rng.integers(1, largest + 1), replace=False)) for _ in range(12)
+    ]
+    prizes = rng.normal(size=(12, 2))
+    expected = np.zeros((players, 2))
+    for team, prize in zip(teams, prizes, strict=True):
+        expected[list(team)] += prize / len(team)
+    return lambda own: 5 + np.array([team <= set(own) for team in teams]) @ prizes, expected
+
+
+@given(st.integers(1, 9), st.integers(0, 1000))
+def test_exact_values(players, seed):
+    function, expected = dividend_game(players, players, seed)
+    assert shapley_of(function, players) == pytest.approx(expected, abs=1e-10)
+
+
+def test_one_pair_of_orders_is_exact_for_pairwise_games():
+    function, expected = dividend_game(30, 2, 0)
+    assert shapley_of(function, 30, evaluations=60) == pytest.approx(expected, abs=1e-10)
+
+
+def test_sampled_values_converge():
+    function, expected = dividend_game(20, 5, 1)
+    assert shapley_of(function, 20, evaluations=20_000) == pytest.approx(expected, abs=0.1)
