@@ -86,7 +86,7 @@ def _totals(rows: Rows, codes: Codes, levels: int, amounts: Floats) -> Floats:
     """The sum of `amounts[row]` in each [level, group]."""
     groups = len(rows.groups)
     cell = codes.astype(np.int64) * groups + rows.group
-    return np.bincount(cell, amounts, levels * groups).reshape(levels, groups)
+    return np.asarray(np.bincount(cell, amounts, levels * groups), float).reshape(levels, groups)
 
 
 def _headcounts(rows: Rows, codes: Codes, levels: int) -> Floats:

@@ -14,7 +14,7 @@ from fairbound.report.blocks import COLOURS, MUTED, Bars, Gallery, Plane, Summar
 from fairbound.report.layout import Plot
 from fairbound.report.words import plain, shortened
 
-_MOST_CHARTS = 6
+_MOST_CHARTS = 12
 
 
 class _NotebookFigure(Figure):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import PurePath
 
+from fairbound.report import impact_tables
 from fairbound.report.blocks import Document, Finding, Section, Summary
 from fairbound.report.sections import dropping, frontier, groups, impacts, record
 from fairbound.report.sections.common import sensitive
@@ -74,12 +75,15 @@ _SECTIONS: dict[str, tuple[str, Callable[[Document], Iterable[Finding | Section]
     ),
     "guideline": ("Guideline for", lambda document: [guideline_section(document, brief=True)]),
     "check": ("Check of", lambda document: [limits_section(document)]),
+    "ablation": ("Ablation of", impact_tables.ablation_sections),
+    "synthetic_study": ("", impact_tables.synthetic_study_sections),
+    "real_study": ("", impact_tables.real_study_sections),
 }
 
 
 def summarize(document: Document) -> Summary:
     """What to say about a result, in any medium."""
-    kind = visible(document["kind"]).capitalize()
+    kind = visible(document["kind"]).replace("_", " ").capitalize()
     opening, contents = _SECTIONS.get(document["kind"], (f"{kind} for", _generic))
     parts = list(contents(document))
     of_a_table = {"label", "sensitive", "rows"} <= document.keys()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from fairbound.report.blocks import (
+    Block,
     Bullets,
     Curve,
     Document,
@@ -149,7 +150,7 @@ def search_section(search: Document, *, brief: bool) -> Section:
             for place, entry in sets.items()
         ],
     )
-    blocks = [opening, _search_chart(search, sets), table]
+    blocks: list[Block] = [opening, _search_chart(search, sets), table]
     return Section("Other sets of columns", blocks, [opening, table] if brief else [])
 
 

@@ -125,7 +125,8 @@ def _range(shares: Shares) -> float:
 
 def proxies_sections(document: Document) -> Iterator[Section]:
     """For each top column, the values that give the group away."""
-    charts, every = [], {}
+    charts = []
+    every: dict[str, Shares] = {}
     for player, found in document["profile"]["distributions"].items():
         shares = {name(level): own for level, own in found["levels"].items()}
         shares |= {"all other values": found["other"]} if found["other"] else {}
