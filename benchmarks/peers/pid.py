@@ -26,12 +26,11 @@ def shared_by_cvxpy(joint, **settings):
     over_a, tb_keys, _ = _adder(t * tb.shape[1] + b)
     over_t, pairs, pair = _adder(a * tb.shape[1] + b)
 
-    # Entries of about 1 suit the solver's tolerances, and r as a variable keeps the model sparse.
-    scale = len(t)
+    # Without r as a variable, a wide target would make the model dense.
     q, r = cp.Variable(len(t)), cp.Variable(len(pairs))
     constraints = [
-        over_b @ q == scale * ta.ravel()[ta_keys],
-        over_a @ q == scale * tb.ravel()[tb_keys],
+        over_b @ q == ta.ravel()[ta_keys],
+        over_a @ q == tb.ravel()[tb_keys],
         over_t @ q == r,
     ]
     cp.Problem(cp.Minimize(cp.sum(cp.rel_entr(q, r[pair]))), constraints).solve(
@@ -39,5 +38,5 @@ def shared_by_cvxpy(joint, **settings):
     )
     # The problem's own value can be infinite at an optimum on the boundary.
     best = np.zeros(joint.shape)
-    best[t, a, b] = np.maximum(q.value, 0) / scale
+    best[t, a, b] = np.maximum(q.value, 0)
     return information(ta) + information(tb) - information(best.reshape(len(best), -1))
