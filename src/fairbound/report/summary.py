@@ -16,7 +16,7 @@ from fairbound.report.words import counted, name, quoted, visible
 
 def _audit(document: Document) -> Iterator[Finding | Section]:
     whatif, compare, advice = document["whatif"], document["compare"], document["guideline"]
-    held = f" Together the columns hold {impacts.revealed(document)} of the information in it."
+    held = f" The columns hold {impacts.revealed(document)} of the information needed to be sure."
     yield dropping.recovery_finding(document, whatif, held)
     yield from impacts.column_findings(document)
     yield from frontier.cost_findings(document["frontier"])

@@ -81,6 +81,10 @@ def percent(share: float) -> str:
     return f"{points(share)}%"
 
 
+def fine_percent(share: float) -> str:
+    return f"{decimal(100 * share, 2)}%"
+
+
 def points(share: float) -> str:
     """A difference of shares, in percentage points."""
     return decimal(100 * share, 1)

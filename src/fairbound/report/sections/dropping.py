@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from fairbound.report.blocks import (
     Block,
-    Bullets,
     Curve,
     Document,
     Dot,
@@ -16,13 +15,13 @@ from fairbound.report.blocks import (
 )
 from fairbound.report.sections.common import INTERVALS, criterion, ends, sensitive, stated
 from fairbound.report.words import (
+    bits,
     counted,
     estimate,
     joined,
     name,
     percent,
     points,
-    quoted,
     quoted_list,
 )
 
@@ -33,7 +32,7 @@ def recovery_finding(document: Document, whatif: Document, more: str = "") -> Fi
     whole = whatif["baseline"]
     return Finding(
         percent(whole["group_accuracy"]),
-        "of people's group can be guessed",
+        "of people can be placed in their group",
         f"From the other columns, {sensitive(document)} can be guessed right for "
         f"{stated(whole, 'group_accuracy', percent)} of people. Always guessing the largest group "
         f"is right for {percent(whatif['group_floor'])}.{more}",
@@ -47,7 +46,7 @@ def drop_finding(document: Document, whatif: Document) -> Finding:
     heirs = [entry["column"] for entry in after["takeover"]]
     return Finding(
         percent(after["group_accuracy"]),
-        "can be guessed without the top proxy",
+        "can be placed without the top proxy",
         f"Without {quoted_list(after['drop'])}, {sensitive(document)} can be guessed right for "
         f"{stated(after, 'group_accuracy', percent)} of people"
         + (f", as more of it then shows in {quoted_list(heirs)}. " if heirs else ". ")
@@ -81,15 +80,20 @@ def _scenarios(whatif: Document, most: int | None = None) -> Table:
     return Table("The best classifier on the columns that remain", head, rows, note=note)
 
 
-def _takeovers(whatif: Document) -> Iterator[Bullets]:
-    lines = [
-        f"Without {quoted_list(own['drop'], 3)}, the group shows more in "
-        f"{joined([quoted(heir['column']) for heir in own['takeover']])}."
+def _takeovers(whatif: Document) -> Iterator[Table]:
+    rows = [
+        [
+            _names(own["drop"]),
+            _names([heir["column"] for heir in own["takeover"]]),
+            estimate(own["takeover"][0], bits, key="gain"),
+        ]
         for own in whatif["scenarios"][:_BRIEF_ROWS]
         if own["takeover"]
     ]
-    if lines:
-        yield Bullets(lines)
+    if rows:
+        head = ["Dropped", "Taking over", "Gain of the first, bits"]
+        note = "The gain is in what only that column reveals of the group."
+        yield Table("Columns that take over as proxies", head, rows, 2, note)
 
 
 def whatif_section(whatif: Document, *, brief: bool) -> Section:

@@ -1,6 +1,8 @@
 """What fairness costs, and where models stand."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
 
 from fairbound.report.blocks import (
     Bar,
@@ -16,6 +18,7 @@ from fairbound.report.blocks import (
     Section,
     Table,
 )
+from fairbound.report.layout import Axis
 from fairbound.report.sections.common import INTERVALS, criterion, ends, sensitive, stated
 from fairbound.report.words import (
     bits,
@@ -32,6 +35,13 @@ from fairbound.report.words import (
 _TABLE_LEVELS = (0, 0.01, 0.02, 0.03, 0.05, 0.1, 0.15, 0.2, 0.3)
 _SPOKEN_LEVELS = (0, 0.02, 0.05, 0.1)
 _MOST_MODELS_SPOKEN, _MOST_BARS = 3, 6
+_NO_COST = 0.0005
+_ASKS_FOR = {
+    "demographic_parity": "the same rate of each decision",
+    "equalized_odds": "the same rate of each error",
+    "equal_opportunity": "the same chance that a favourable case is recognised",
+    "accuracy_equality": "the same accuracy",
+}
 
 
 def _nearest(frontier: Document, levels: Sequence[float]) -> list[Document]:
@@ -67,14 +77,18 @@ def cost_findings(frontier: Document) -> Iterator[Finding]:
     else:
         within = f"within {_within(strictest['alpha'])}"
         aim, step = f"hold {metric} {within}", f"Holding it {within}"
+    asks = [_ASKS_FOR[one] for one in frontier["fairness"]]
     seeing = "sees" if frontier["use_sensitive"] else "does not see"
     text = (
-        f"{_held(frontier)}, the best accuracy for a classifier that {seeing} the group "
-        f"{_best(frontier)} {estimate(free, percent, key='accuracy')}, with a gap in {metric} of "
+        f"{metric.capitalize()} {'asks' if len(asks) == 1 else 'ask'} for {joined(asks)} in every "
+        f"group. {_held(frontier)}, the best accuracy for a classifier that {seeing} the group "
+        f"{_best(frontier)} {estimate(free, percent, key='accuracy')}, with a gap of "
         f"{points(free['violation'])} points. {step} costs "
         f"{estimate(strictest['cost'], points, unit=' points')} of accuracy."
     )
-    if looser:
+    # One level that costs nothing says it for all the looser ones.
+    steps = pairwise([strictest, *looser])
+    if looser := [point for before, point in steps if before["cost"]["value"] >= _NO_COST]:
         first, *rest = ((estimate(p["cost"], points), p["alpha"]) for p in looser)
         costs = [f"{first[0]} if a gap of {_within(first[1])} is allowed"]
         text += f" It costs {joined(costs + [f'{cost} at {level(at)}' for cost, at in rest])}."
@@ -93,20 +107,25 @@ def _curve(frontier: Document, reach: float) -> Curve:
     return Curve("Sees the group" if aware else "Group-blind", alphas, ys, lows, highs, int(aware))
 
 
-def _chart(frontiers: Sequence[Document], models: Document) -> Plane:
+def _chart(
+    frontiers: Sequence[Document], models: Document, raised: Document | None = None
+) -> Plane:
     dots = [
         Dot(name(model), own["violation"], own["accuracy"], *_spans(own), colour=3)
         for model, own in models.items()
     ]
     first = frontiers[0]
-    reach = max([1.1 * first["binding_alpha"], 0.02, *(dot.x_span[1] for dot in dots)])
+    reach = Axis.over([0, first["binding_alpha"], 0.02, *(dot.x for dot in dots)]).ticks[-1]
+    curves = [_curve(frontier, reach) for frontier in frontiers]
+    if raised:
+        curves.append(replace(_curve(raised, reach), name="Raised by the models' scores", colour=3))
     return Plane(
         "Best accuracy at each level of fairness",
         "Stricter fairness is to the left. The bands are 95% intervals."
         + " Each dot is a model." * bool(dots),
         f"Largest gap allowed in {criterion(first['fairness'])}",
         "Accuracy",
-        [_curve(frontier, reach) for frontier in frontiers],
+        curves,
         dots,
         (f"Always the commonest label: {percent(first['floor'])}", first["floor"]),
     )
@@ -160,7 +179,9 @@ def audit_frontier_section(document: Document) -> Section:
         "when it decides. The other may, which some laws forbid."
     )
     table = _table(blind, _nearest(blind, _TABLE_LEVELS), aware)
-    return Section("What fairness costs", [opening, _chart([blind, aware], models), table], [table])
+    is_raised = any(own["raised_frontier"] for own in models.values())
+    chart = _chart([blind, aware], models, document["compare"]["frontier"] if is_raised else None)
+    return Section("What fairness costs", [opening, chart, table], [table])
 
 
 def model_findings(compare: Document) -> Iterator[Finding]:

@@ -1,6 +1,8 @@
 """Which columns carry information on the group."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 from fairbound.report.blocks import (
     Bar,
@@ -20,6 +22,7 @@ from fairbound.report.words import (
     counted,
     digits_for,
     estimate,
+    fine_percent,
     joined,
     name,
     percent,
@@ -28,15 +31,20 @@ from fairbound.report.words import (
 )
 
 _MOST_BARS, _FEW_BARS, _BRIEF_ROWS, _MEASURES_ACROSS = 15, 8, 40, 5
+# The headline counts the few columns that carry this much of all the findings.
+_BULK = 0.8
 _PLAIN_MEASURES = {
-    "dp": ("What it reveals of the group", "The measure for demographic parity."),
-    "eo": ("What it reveals, given the label", "The measure for equalized odds."),
-    "dp_shared": ("What it and the label both reveal", "Only what the label also reveals."),
+    "dp": ("What each column reveals of the group", "The measure for demographic parity."),
+    "eo": ("The same, given the label", "The measure for equalized odds."),
+    "dp_shared": (
+        "What each column and the label both reveal",
+        "Only what the label also reveals.",
+    ),
     "dp_signed": (
-        "What it shares with group and label",
+        "What each column shares with group and label",
         "Dropping a column below zero could widen the gap.",
     ),
-    "accuracy": ("What it tells of the label", "Beyond what the group tells."),
+    "accuracy": ("What each column tells of the label", "Beyond what the group tells."),
 }
 
 
@@ -66,19 +74,24 @@ def column_findings(document: Document) -> Iterator[Finding]:
             for column, verb in zip(found, ("carries", "with", "with"), strict=False)
         )
         text = f"{first} of the information in {group}"
-        text += (
-            f", followed by {joined(others)}." if others else ", and no other column clearly any."
-        )
+        text += f", followed by {joined(others)}." if others else "."
+        text += f" Of {counted(len(impacts), 'column')}, {len(found)} stand"
+        text += f"{'' if others else 's'} out from chance."
+        running = list(accumulate(impacts[column]["value"] for column in found))
+        few = 1 + bisect_left(running, _BULK * running[-1])
+        part = running[few - 1] / max(document["totals"]["dp"]["value"], running[-1])
+        caption = f"columns {'carries' if few == 1 else 'carry'} {part:.0%} of what is revealed"
     else:
         nearest = max(impacts, key=lambda column: impacts[column]["high"])
         text = (
             f"No column stands out from chance as a proxy for {group}. The one that could carry "
             f"most is {quoted(nearest)}, at {estimate(_share(document, 'dp', nearest), percent)}."
         )
+        few, caption = 0, "columns clearly carry the group"
     eo = document["impacts"].get("eo", {})
     if within := [column for column in eo if eo[column]["finding"] and column not in found]:
-        text += f" Among people with the same label, it shows in {quoted_list(within, 3)}."
-    yield Finding(f"{len(found)} of {len(impacts)}", "columns clearly carry the group", text)
+        text += f" Among people with the same label, it also shows in {quoted_list(within, 3)}."
+    yield Finding(f"{few} of {len(impacts)}", caption, text)
 
 
 def share_bars(document: Document, measure: str, most: int = _FEW_BARS) -> Bars:
@@ -89,9 +102,10 @@ def share_bars(document: Document, measure: str, most: int = _FEW_BARS) -> Bars:
         Bar(name(column), **_share(document, measure, column), clear=impacts[column]["finding"])
         for column in columns[:most]
     ]
+    show = percent if max(bar.high for bar in bars) >= 0.05 else fine_percent
     whole = quoted(document["label"]) if measure == "accuracy" else sensitive(document)
     note = f"{note} As a share of the information in {whole}{_top(len(bars), len(columns))}."
-    return Bars(f"{title} ({measure})", note, bars, percent, 2 * (measure == "accuracy"))
+    return Bars(f"{title} ({measure})", note, bars, show, 2 * (measure == "accuracy"))
 
 
 def _top(shown: int, columns: int) -> str:
