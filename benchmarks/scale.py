@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 _CONNECT = """
 import sys, duckdb
@@ -31,8 +32,23 @@ COPY (
 _INCOME = "exp(9 + sex / 4 + (hash(hash(i), 2) % 1000003) / 500000)"
 
 
-def measure(command: list[str]) -> tuple[float, float, float, str]:
-    """A command's wall seconds, CPU seconds, peak MiB and output."""
+class Run(NamedTuple):
+    """Times are in seconds, and peak memory in MiB."""
+
+    wall: float
+    cpu: float
+    peak: float
+    output: str
+
+
+def show(name: str, run: Run, bare: Run) -> None:
+    """Print one Markdown table row."""
+    costs = f"{run.wall:.1f} s | {run.cpu:.1f} s | {run.peak:,.0f} MiB"
+    print(f"| {name} | {costs} | {run.wall / bare.wall:.1f}× |", flush=True)
+
+
+def measure(command: list[str]) -> Run:
+    """Run a command to its end."""
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         output = process.stdout.read()
@@ -40,7 +56,7 @@ def measure(command: list[str]) -> tuple[float, float, float, str]:
     if status:
         raise SystemExit(f"A step failed: {command[-8:]}")
     peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak, output
+    return Run(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak, output)
 
 
 def duckdb_command(query: str, path: Path) -> list[str]:
@@ -73,15 +89,14 @@ def main() -> None:
             command = str(Path(sys.executable).with_name("fairbound"))
             return [command, *words, str(path), "--label", "hired", "--sensitive", "sex", "--json"]
 
-        runs = {"attribute, counts": measure(fairbound("attribute", "--estimator", "counts"))}
-        query = bare_query(json.loads(runs["attribute, counts"][-1])["columns"])
-        runs["bare GROUP BY"] = bare = measure(duckdb_command(query, path))
+        counted = measure(fairbound("attribute", "--estimator", "counts"))
+        bare = measure(duckdb_command(bare_query(json.loads(counted.output)["columns"]), path))
+        print(f"| {asked.rows:,} rows × 5 | Wall | CPU | Peak | Wall, to the bare query |")
+        print("|---|---|---|---|---|")
+        show("bare GROUP BY", bare, bare)
+        show("attribute, counts", counted, bare)
         if asked.audit:
-            runs["default audit"] = measure(fairbound("audit"))
-    print(f"| {asked.rows:,} rows × 5 | Wall | CPU | Peak | Wall, to the bare query |")
-    print("|---|---|---|---|---|")
-    for name, (wall, cpu, peak, _) in runs.items():
-        print(f"| {name} | {wall:.1f} s | {cpu:.1f} s | {peak:,.0f} MiB | {wall / bare[0]:.1f}× |")
+            show("default audit", measure(fairbound("audit")), bare)
 
 
 if __name__ == "__main__":

@@ -105,3 +105,13 @@ def test_a_bad_weight_is_refused(loans, weight, said):
 def test_an_empty_table_is_refused(loans):
     with pytest.raises(InputError, match="empty"):
         load(loans[:0], Options("approved", "sex"))
+
+
+def test_a_table_with_no_columns_is_refused():
+    with pytest.raises(InputError, match="empty"):
+        load(pd.DataFrame(), Options("approved", "sex"))
+
+
+def test_weights_that_cannot_be_squared_are_refused(loans):
+    with pytest.raises(InputError, match="Rescale"):
+        load(loans.assign(w=1e-200), Options("approved", "sex", weight="w"))

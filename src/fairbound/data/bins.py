@@ -41,13 +41,13 @@ def _roundest(low: float, high: float) -> float:
 
 def width_edges(lowest: float, highest: float, bins: int) -> Floats:
     """Edges for bins of equal width."""
-    edges = np.linspace(lowest, highest, bins + 1)[1:-1]
+    edges = 2 * np.linspace(lowest / 2, highest / 2, bins + 1)[1:-1]  # Halved, against overflow.
     return np.unique([float(f"{edge:.15g}") for edge in edges])
 
 
 def given_edges(name: str, points: Sequence[float | str], values: Values) -> Floats:
     """The user's cut points for a column."""
-    if values.kind not in ("number", "date"):
+    if values.kind == "nested" or (values.words and not len(values.numbers)):
         raise InputError(
             f"`cuts` needs numbers or dates, but {name!r} holds words. Pool them with `recode`."
         )

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import pyarrow as pa
+
 from fairbound.data.dataset import Dataset, plan_table
 from fairbound.data.options import Options
 from fairbound.data.roles import Predictions, assign_roles
@@ -20,7 +22,9 @@ def load(data: object, options: Options, *, predictions: Predictions = ()) -> Da
     array([1., 2., 1.])
     """
     if (files := find_files(data)) is not None:
-        return replace(_load_files(files, options, predictions), paths=(*(f.path for f in files),))
+        # A pipe cannot be read again for its hash.
+        paths = tuple(file.path for file in files if file.path.is_file())
+        return replace(_load_files(files, options, predictions), paths=paths)
     if (library := lazy_library(data)) is not None:
         from fairbound.data.engines.adapters import open_lazy
         from fairbound.data.engines.loading import load_lazy
@@ -37,7 +41,10 @@ def _load_files(files: Sequence[File], options: Options, predictions: Prediction
 
         if (lazy := scan_files(files, options)) is not None:
             return load_lazy(lazy, options, predictions)
-    return _load_table(read_files(files, options), options, predictions)
+    dataset = _load_table(read_files(files, options), options, predictions)
+    # Arrow would otherwise keep the memory that held the file, where NumPy cannot use it.
+    pa.default_memory_pool().release_unused()
+    return dataset
 
 
 def _load_table(table: Table, options: Options, predictions: Predictions) -> Dataset:

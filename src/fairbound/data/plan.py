@@ -76,7 +76,7 @@ def make_plan(
 
     notes = [note for name, values in kept.items() for note in _column_notes(name, values)]
     if unfit:
-        notes.append(f"Left out {_with_reasons(unfit)}. To audit a column, name it in `features`.")
+        notes.append(f"Left out {_with_reasons(unfit)}. To keep text or an id, use `features`.")
     if unit != roles.unit:
         notes.append(f"Rows with the same {unit!r} are taken to be one person (`unit`).")
     if families and roles.families is None:

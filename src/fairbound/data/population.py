@@ -25,6 +25,7 @@ from fairbound.errors import InputError, listed
 MOST_GROUPS = 100
 MOST_LABELS = 50
 
+_WIDEST_SCALE = 1e100
 _REASONS = {
     "no_label": "no label",
     "no_group": "no group",
@@ -140,6 +141,9 @@ def _read_weights(name: str, table: Table, roles: Roles, needed: Flags) -> Float
                 f"The weight {name!r} is {fault} in {_rows(count)}. "
                 "Each row needs a weight of zero or more."
             )
+    heaviest = weight.max(where=needed, initial=0)
+    if heaviest and not 1 / _WIDEST_SCALE < heaviest < _WIDEST_SCALE:
+        raise InputError(f"The weights in {name!r} are too far from 1 to square. Rescale them.")
     return weight
 
 

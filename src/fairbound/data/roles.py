@@ -1,11 +1,13 @@
 """Match the names in the options to a table's columns, and give each column its role."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from fairbound.data.cells.values import Reading
+from fairbound.data.cells.numbers import read_number
+from fairbound.data.cells.values import Kind, Reading
 from fairbound.data.cells.words import folded, spelled
-from fairbound.data.options import Families, Options
+from fairbound.data.options import Cuts, Families, Options
 from fairbound.data.sources.table import numbered
 from fairbound.errors import InputError, require_known
 
@@ -30,7 +32,7 @@ class Roles:
     candidates: tuple[str, ...]
     excluded: tuple[str, ...]
     families: Families | None
-    cuts: Mapping[str, Sequence[float | str]]
+    cuts: Cuts
     readings: Mapping[str, Reading]
 
     def reserved(self) -> dict[str, str]:
@@ -75,6 +77,8 @@ def assign_roles(
     names: Sequence[str], options: Options, predictions: Predictions, usual_decimal: str
 ) -> Roles:
     """Check every name in the options against the table's `names`."""
+    if not names:
+        raise InputError("The table is empty: it has no columns.")
     find = Finder(names)
     label, sensitive = find.one(options.label), find.several(options.sensitive)
     weight = None if options.weight is None else find.one(options.weight)
@@ -95,7 +99,7 @@ def assign_roles(
         )
     families = options.families and {k: find.several(v) for k, v in options.families.items()}
     cuts = {find.one(name): points for name, points in (options.cuts or {}).items()}
-    readings = _readings(find, options, usual_decimal)
+    readings = _readings(find, options, cuts, usual_decimal)
     return Roles(
         label, sensitive, weight, unit, models, candidates, excluded, families, cuts, readings
     )
@@ -140,13 +144,20 @@ def _find_models(predictions: Predictions, find: Finder) -> dict[str, str | Mapp
     return models
 
 
-def _readings(find: Finder, options: Options, usual_decimal: str) -> dict[str, Reading]:
+def numeric_points(points: Sequence[float | str]) -> list[float]:
+    """The cut points in ascending order, or none unless they are all numbers."""
+    numbers = [read_number(p.strip(), ".") if isinstance(p, str) else float(p) for p in points]
+    return [] if any(map(math.isnan, numbers)) else sorted(set(numbers))
+
+
+def _readings(find: Finder, options: Options, cuts: Cuts, usual_decimal: str) -> dict[str, Reading]:
     recodes = {find.one(name): names for name, names in (options.recode or {}).items()}
-    categorical = find.several(options.categorical)
+    kinds: dict[str, Kind] = dict.fromkeys(find.several(options.categorical), "category")
+    kinds |= {name: "number" for name, points in cuts.items() if numeric_points(points)}
     missing = frozenset(folded(spelled(mark)) for mark in options.missing)
     return {
         name: Reading(
-            "category" if name in categorical else None,
+            kinds.get(name),
             options.decimal,
             usual_decimal,
             options.day_first,

@@ -1,10 +1,5 @@
-"""Real Dask and Spark, listening on loopback only and with their dashboards off.
+"""Real Dask workers and Spark executors, in processes of their own, listening on loopback only."""
 
-Spark runs in one process unless FAIRBOUND_SPARK_MASTER says otherwise. `local-cluster[2,1,1024]`
-gives it separate executors, but also status pages, on loopback, that cannot be turned off.
-"""
-
-import os
 import sys
 
 import numpy as np
@@ -49,8 +44,7 @@ def on_spark(tmp_path_factory):
             "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
             "spark.ui.enabled": "false",
         }
-        master = os.environ.get("FAIRBOUND_SPARK_MASTER", "local[2]")
-        builder = SparkSession.builder.master(master).config(map=settings)
+        builder = SparkSession.builder.master("local-cluster[2,1,1024]").config(map=settings)
         with builder.getOrCreate() as spark:
             yield lambda path: spark.read.parquet(str(path)).repartition(3)
 
@@ -84,3 +78,9 @@ def test_bins_of_equal_width_span_the_whole_table(distributed, large, assert_sam
     options = Options("label", "group", features=["net.income"], binning="width")
     frame = large.dropna(subset="group")
     assert_same(load(distributed(frame), options).counts(), load(frame, options).counts())
+
+
+def test_a_small_table_gives_the_local_rows(distributed, loans, assert_same):
+    frame, options = loans.loc[[*range(300), *range(50)]], Options("approved", "sex")
+    frame = frame.reset_index(drop=True)
+    assert_same(load(distributed(frame), options).rows(), load(frame, options).rows())

@@ -31,13 +31,14 @@ WRITERS = {
     "windows": lambda f: text(f, lineterminator="\r\n").encode("cp1252"),
     "old mac": lambda f: text(f, lineterminator="\r"),
     "mixed ends": lambda f: text(f).replace("\n", "\r\n", 40).rstrip(),
-    "titles": lambda f: "Loans, 2021\n\nsep=,\nPerson,,,,,,Outcome,\n" + text(f),
+    "titles": lambda f: "sex,approved\n\nsep=,\nPerson,,,,,,Outcome,\n" + text(f),
     "blank rows": lambda f: text(f).replace("\n", "\n\n   \n,,,,,,,\n", 3),
     "padded": lambda f: text(f, quoting=csv.QUOTE_ALL).replace('","', '", "'),
     "trailing comma": lambda f: text(f).replace("\n", ",\n"),
+    "rows with a trailing comma": lambda f: text(f[:0]) + text(f.assign(z=""), header=False),
     "marks": lambda f: text(f, na_rep="N/A"),
     "pasted": lambda f: text(f[:100]) + text(f[100:]),
-    "footer": lambda f: text(f) + "Total,1,2,3,,,,150\nSource: the bank\n",
+    "footer": lambda f: text(f) + "Total,1,2,3,,,,150\nSource: the bank\n# Draft, 2021\n",
 }
 
 

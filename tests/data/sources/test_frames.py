@@ -17,7 +17,7 @@ FORMS = {
     "group in the index": lambda f: f.set_index("sex", append=True),
     "sparse": lambda f: f.astype({"children": "Sparse[int]"}),
     "periods": lambda f: f.assign(opened=f["opened"].dt.to_period("D")),
-    "polars": lambda f: pl.from_pandas(f).cast({"city": pl.Categorical, "children": pl.UInt8}),
+    "polars": lambda f: pl.from_pandas(f).cast({"city": pl.Categorical, "children": pl.Int128}),
     "arrow": lambda f: pa.concat_tables([pa.table(f).slice(0, 7), pa.table(f).slice(7)]),
     "records": lambda f: f.to_records(index=False),
     "mapping": lambda f: f.to_dict("list"),

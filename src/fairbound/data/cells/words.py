@@ -8,7 +8,7 @@ _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
 _MISSING = frozenset(
     (
         *("", "?", ".", "..", "-", "--", "–", "—"),
-        *("na", "n/a", "n.a.", "nan", "nat", "null", "<na>", "\\n"),
+        *("na", "n/a", "n.a.", "nan", "nat", "null", "<na>", "(missing)", "\\n"),
         *("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
     )
 )
@@ -40,7 +40,7 @@ def spelled(value: object) -> str:
 
 def missing_marks(words: Collection[str], extra: Collection[str]) -> set[str]:
     """Those of a column's tidy words that mean "no value". `extra` holds further folded marks."""
-    marks = {word for word in words if len(word) <= 7 and word.casefold() in _MISSING}
+    marks = {word for word in words if len(word) < 10 and word.casefold() in _MISSING}
     if "+" in words:
         marks.discard("-")
     if "NA" in marks:

@@ -20,12 +20,16 @@ HASHES = 2**48
 
 @dataclass(frozen=True)
 class Engine:
-    """`hashed(native, columns, name, seed)` adds a column. `renamed` takes every new name."""
+    """`hashed(native, columns, name, seed)` adds a column. `renamed` takes every new name.
+
+    The rows of a `remote` engine may have to cross a network.
+    """
 
     name: str
     renamed: Callable[[Any, list[str]], Any]
     hashed: Callable[[Any, Sequence[str], str, int], Any]
     collecting: Mapping[str, Any] = field(default_factory=dict)
+    remote: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,6 +142,6 @@ def _hash_spark(frame: Any, columns: Sequence[str], name: str, seed: int) -> Any
 
 DUCKDB = Engine("DuckDB", _rename_duckdb, _hash_duckdb)
 _POLARS = Engine("Polars", _rename_polars, _hash_polars, {"engine": "streaming"})
-_DASK = Engine("Dask", _rename_dask, _hash_dask)
-_SPARK = Engine("Spark", lambda frame, names: frame.toDF(*names), _hash_spark)
+_DASK = Engine("Dask", _rename_dask, _hash_dask, remote=True)
+_SPARK = Engine("Spark", lambda frame, names: frame.toDF(*names), _hash_spark, remote=True)
 _ENGINES = {"duckdb": DUCKDB, "polars": _POLARS, "dask": _DASK, "pyspark": _SPARK}

@@ -32,8 +32,10 @@ def as_number(alias: str, dtype: Any, reading: Reading) -> nw.Expr:
         number = column.cast(nw.Float64)
     else:
         decimal = reading.decimal or reading.usual_decimal
-        text = column.cast(nw.String).str.strip_chars()
-        plain = text.str.contains(PLAIN["."].replace(r"\.", f"[{decimal}]").replace("(", "(?:"))
+        pattern = PLAIN["."].strip("^$").replace(r"\.", f"[{decimal}]").replace("(", "(?:")
+        plain = column.cast(nw.String).str.contains(f"^ *{pattern} *$")
+        # In DuckDB this takes a fraction of the time of `strip_chars`.
+        text = column.cast(nw.String).str.replace_all(" ", "", literal=True)
         text = text if decimal == "." else text.str.replace_all(",", ".", literal=True)
         number = nw.when(plain).then(text).cast(nw.Float64)
     marks = reading.missing_numbers()

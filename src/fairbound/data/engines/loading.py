@@ -6,7 +6,6 @@ import numpy as np
 
 from fairbound.data.bins import width_edges
 from fairbound.data.cells.columns import read_column
-from fairbound.data.cells.numbers import read_number
 from fairbound.data.coding import Batch, code_rows
 from fairbound.data.dataset import Dataset, TooManyCountsError, plan_table
 from fairbound.data.engines.adapters import LazyTable
@@ -16,7 +15,7 @@ from fairbound.data.options import Options
 from fairbound.data.plan import Plan
 from fairbound.data.population import favorable_label, read_population
 from fairbound.data.predictions import read_models
-from fairbound.data.roles import Predictions, Roles, assign_roles
+from fairbound.data.roles import Predictions, Roles, assign_roles, numeric_points
 from fairbound.data.sources.table import Table
 from fairbound.errors import InputError
 
@@ -37,7 +36,7 @@ def load_lazy(lazy: LazyTable, options: Options, predictions: Predictions) -> Da
             "Pool them in the table itself."
         )
     if census.read <= _room(len(lazy.names)):
-        return plan_table(passes.table(lazy.collect(lazy.frame), lazy.names), roles, options)
+        return plan_table(passes.whole(), roles, options)
 
     nested = [name for name in roles.candidates if passes.dtypes[name].is_nested()]
     roles = replace(passes.roles, candidates=tuple(n for n in roles.candidates if n not in nested))
@@ -76,12 +75,10 @@ def _passes(lazy: LazyTable, roles: Roles) -> Passes:
     """A label or sensitive column that is cut at numbers is binned from the first pass on."""
     strata, readings = {}, dict(roles.readings)
     for name in (roles.label, *roles.sensitive):
-        edges = np.unique([read_number(str(point), ".") for point in roles.cuts.get(name, ())])
-        if numeric := len(edges) and not np.isnan(edges).any():
+        if points := numeric_points(roles.cuts.get(name, ())):
             reading = readings[name]
-            decimal = reading.decimal or reading.usual_decimal
-            readings[name] = replace(reading, kind="number", decimal=decimal)
-        strata[name] = (readings[name], edges if numeric else None)
+            readings[name] = replace(reading, decimal=reading.decimal or reading.usual_decimal)
+        strata[name] = (readings[name], np.array(points) if points else None)
     return Passes(lazy, replace(roles, readings=readings), strata)
 
 

@@ -9,7 +9,7 @@ import narwhals as nw
 import numpy as np
 
 from fairbound.arrays import Floats
-from fairbound.data.cells.columns import as_numpy
+from fairbound.data.cells.columns import as_arrow, as_numpy
 from fairbound.data.cells.values import Reading
 from fairbound.data.engines.adapters import Frame, LazyTable, aliases
 from fairbound.data.engines.keys import LARGEST, as_number, binned, weight_class
@@ -48,6 +48,15 @@ class Passes:
         """The rows in each combination of the strata and `keys`, cut off after `most` + 1."""
         keys = {**self.strata, **keys}
         return self._tallied(self._count(self.lazy.frame, keys, most, []), keys)
+
+    def whole(self) -> Table:
+        """Every row. A cluster sends equal rows once, with their number."""
+        lazy, frame = self.lazy, self.lazy.frame
+        if not lazy.engine.remote or any(dtype.is_nested() for dtype in self.dtypes.values()):
+            return self.table(lazy.collect(frame), lazy.names)
+        merged = lazy.collect(frame.group_by(aliases(len(lazy.names))).agg(copies=nw.len()))
+        each = np.repeat(np.arange(merged.num_rows), as_numpy(merged["copies"]))
+        return self.table(merged.take(as_arrow(each)), lazy.names)
 
     def ranges(self, readings: Mapping[str, Reading]) -> dict[str, tuple[float, float]]:
         """The least and greatest finite number of each column."""

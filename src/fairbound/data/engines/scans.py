@@ -15,7 +15,7 @@ from pyarrow.parquet import read_schema
 
 from fairbound.data.engines.adapters import DUCKDB, LazyTable, aliases, as_frame, duckdb_errors
 from fairbound.data.options import Options
-from fairbound.data.sources.delimited import HEAD_BYTES, Dialect, find_dialect, open_stream
+from fairbound.data.sources.delimited import HEAD_BYTES, Dialect, find_dialect, read_bytes
 from fairbound.data.sources.files import File, require_same_columns
 from fairbound.data.sources.formats import PANDAS_INDEX, format_of
 from fairbound.data.sources.table import name_columns
@@ -86,8 +86,7 @@ def _connect() -> Any:
 def _details(path: Path, options: Options) -> Any:
     if format_of(path) == "Parquet":
         return tuple((column.name, column.type) for column in read_schema(path))
-    with open_stream(path) as stream:
-        head = stream.read(HEAD_BYTES).rpartition(b"\n")[0].decode("utf-8-sig", errors="replace")
+    head = read_bytes(path, HEAD_BYTES).rpartition(b"\n")[0].decode("utf-8-sig", errors="replace")
     if options.encoding or not head or "\ufffd" in head:
         return None
     if format_of(path) == "JSON":

@@ -46,16 +46,18 @@ class Dialect:
     layout: Layout
 
 
-def open_stream(path: Path) -> Any:
-    """The file's bytes, decompressed."""
-    return pa.input_stream(str(path), compression=COMPRESSIONS.get(path.suffix.lower()))
+def read_bytes(path: Path, most: int | None = None) -> bytes:
+    """The file's bytes, decompressed, or the first `most` of them."""
+    compression = COMPRESSIONS.get(path.suffix.lower())
+    with pa.input_stream(str(path), compression) if compression else path.open("rb") as stream:
+        return bytes(stream.read(most))
 
 
-def decode(content: bytes, path: Path, options: Options) -> str:
+def read_text(path: Path, options: Options) -> str:
     """A file's bytes as text."""
     encodings = [options.encoding] if options.encoding else _ENCODINGS
     # Tables are not prose, so no share of odd characters may rule an encoding out.
-    text = from_bytes(content, cp_isolation=encodings, threshold=float("inf")).best()
+    text = from_bytes(read_bytes(path), cp_isolation=encodings, threshold=float("inf")).best()
     if text is None:
         tried = options.encoding or "UTF-8, UTF-16 or Windows-1252"
         raise InputError(f"{path.name} is not text in {tried}. Name its `encoding` (--encoding).")
@@ -94,13 +96,12 @@ def _split(head: str, delimiter: str) -> tuple[Grid, list[int]]:
 
 def read_delimited(path: Path, options: Options) -> Table:
     """A whole file of delimited text."""
-    with open_stream(path) as stream:
-        text = decode(stream.read(), path, options)
+    text = read_text(path, options)
     dialect = find_dialect(text[:HEAD_BYTES], path, options)
     start = sum(map(len, islice(io.StringIO(text[:HEAD_BYTES], newline=""), dialect.lines)))
     text = _without_padding(text[start:], dialect.delimiter)
     table, remarks = _parse(text.encode(), dialect, path)
-    note = f"Skipped {remarks} line{'s' * (remarks > 1)} of text with no delimiter."
+    note = f"Skipped {remarks} line{'s' * (remarks > 1)} of remarks among the rows."
     return table_of(table, dialect.layout, [note] if remarks else [])
 
 
@@ -124,7 +125,7 @@ def _parse(content: bytes, dialect: Dialect, path: Path) -> tuple[Any, int]:
     def set_aside(row: Any) -> str:
         if row.text.strip(f" \t\x1a{dialect.delimiter}"):
             odd.append(row)
-        return "error" if odd and odd[-1].actual_columns > 1 else "skip"
+        return "skip" if not odd or _is_remark(odd[-1]) else "error"
 
     try:
         table = pyarrow.csv.read_csv(
@@ -137,7 +138,7 @@ def _parse(content: bytes, dialect: Dialect, path: Path) -> tuple[Any, int]:
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
     except pa.ArrowInvalid as error:
-        if not odd or odd[-1].actual_columns == 1:
+        if not odd or _is_remark(odd[-1]):
             raise InputError(f"{path.name} has a quote that is never closed.") from error
         raise InputError(
             f"Row {odd[-1].number + dialect.lines} of {path.name} has {odd[-1].actual_columns} "
@@ -147,3 +148,8 @@ def _parse(content: bytes, dialect: Dialect, path: Path) -> tuple[Any, int]:
     if len(names) > 1 and not (odd and odd.pop().text == _END):
         raise InputError(f"{path.name} has a quote that is never closed.")
     return table, len(odd)
+
+
+def _is_remark(row: Any) -> bool:
+    """Of a line that has not the table's number of fields."""
+    return bool(row.actual_columns == 1 or row.text.startswith("# "))

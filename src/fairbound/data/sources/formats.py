@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from fairbound.data.cells.words import spelled
 from fairbound.data.options import Options
-from fairbound.data.sources.delimited import COMPRESSIONS, decode, open_stream, read_delimited
+from fairbound.data.sources.delimited import COMPRESSIONS, read_delimited, read_text
 from fairbound.data.sources.frames import open_frame
 from fairbound.data.sources.layout import HEAD_ROWS, find_layout, named_row, table_of
 from fairbound.data.sources.table import Table
@@ -120,8 +120,7 @@ def _first_rows(cells: Any) -> list[list[str]]:
 
 def _read_json(path: Path, options: Options) -> Table:
     """One object a line, or one array of objects. A key's values may be of mixed types."""
-    with open_stream(path) as stream:
-        text = decode(stream.read(), path, options)
+    text = read_text(path, options)
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     records, number = [], 0
     try:

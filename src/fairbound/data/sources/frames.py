@@ -36,6 +36,10 @@ def open_frame(data: Any, options: Options) -> Table:
     pandas = sys.modules.get("pandas")
     if pandas is not None and isinstance(data, pandas.DataFrame):
         return _from_pandas(data, options)
+    polars = sys.modules.get("polars")
+    if polars is not None and isinstance(data, polars.DataFrame):
+        names, notes = name_columns(data.columns, options.names)
+        return Table(names, len(data), lambda place: _polars_column(data.to_series(place)), notes)
     if isinstance(data, np.ndarray | Mapping | list):
         return _from_pandas(_as_pandas(data), options)
     if not hasattr(data, "__arrow_c_stream__"):
@@ -46,6 +50,14 @@ def open_frame(data: Any, options: Options) -> Table:
         raise InputError(f"The data must be {_KINDS}, not a single column.") from error
     names, notes = name_columns(arrow.column_names, options.names)
     return Table(names, arrow.num_rows, arrow.column, notes)
+
+
+def _polars_column(series: Any) -> Raw:
+    import polars as pl
+
+    if series.dtype in (pl.Int128, pl.UInt128, pl.Null, pl.Object):  # Arrow lacks these.
+        return pa.array([spelled(value) for value in series], pa.string())
+    return series.to_arrow()
 
 
 def _as_pandas(data: Any) -> Any:
@@ -68,10 +80,10 @@ def _from_pandas(frame: Any, options: Options) -> Table:
     headings = frame.columns.tolist()
     flat = ["_".join(filter(None, map(spelled, h))) if type(h) is tuple else h for h in headings]
     names, notes = name_columns(flat, options.names)
-    return Table(names, len(frame), lambda place: pandas_column(frame.iloc[:, place]), notes)
+    return Table(names, len(frame), lambda place: _pandas_column(frame.iloc[:, place]), notes)
 
 
-def pandas_column(series: Any) -> Raw:
+def _pandas_column(series: Any) -> Raw:
     """A pandas column as NumPy numbers where it already is that, and otherwise as Arrow."""
     import pandas as pd
 
@@ -79,9 +91,9 @@ def pandas_column(series: Any) -> Raw:
     if isinstance(kind, np.dtype) and kind.kind in "iuf":
         return series.to_numpy()
     if isinstance(kind, pd.SparseDtype):
-        return pandas_column(series.sparse.to_dense())
+        return _pandas_column(series.sparse.to_dense())
     if isinstance(kind, pd.PeriodDtype):
-        return pandas_column(series.dt.to_timestamp())
+        return _pandas_column(series.dt.to_timestamp())
     if isinstance(kind, pd.IntervalDtype):
         return _as_text(series)
     if isinstance(kind, pd.CategoricalDtype) and kind.categories.dtype.kind not in "iufbM":

@@ -54,7 +54,10 @@ def named_row(grid: Grid, options: Options) -> int | None:
     wanted = {folded(name) for name in (options.label, *options.sensitive)}
     if options.names is not None or all(name.isdecimal() for name in wanted):
         return None
-    return next((at for at, row in enumerate(grid) if wanted <= set(map(folded, row))), None)
+    width, _ = usual_width(grid)
+    found = (at for at, row in enumerate(grid) if wanted <= set(map(folded, row)))
+    # A title may mention the same names, but it has fewer fields than the rows.
+    return min(found, key=lambda at: len(grid[at]) < width, default=None)
 
 
 def find_layout(grid: Grid, options: Options, decimal: str = ".") -> Layout:
