@@ -1,0 +1,74 @@
+"""Separate the rows that choose the sets from the rows that score them."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from fairbound.arrays import Codes, Flags
+from fairbound.estimators.choice import _is_tally as is_tally
+from fairbound.estimators.counts import Counts
+from fairbound.estimators.estimate import Estimate, Estimator, observe
+from fairbound.estimators.folds import assign_folds, take
+from fairbound.estimators.scoring import Scorer
+
+# Cross-fitted rows past this number cost time, and hardly change which sets win.
+_ENOUGH_TO_CHOOSE = 12_000
+
+
+class Split(NamedTuple):
+    """`chooser` sees only the choosing rows. `scored(subset)` is observed only on the others."""
+
+    chooser: Estimator
+    scored: Callable[[Collection[int]], Estimate]
+    apart: bool = True
+
+
+def split_rows(estimator: Estimator, seed: int) -> Split:
+    """Three folds in five choose. A table too small to split does both on all its rows."""
+    if isinstance(estimator, Scorer):
+        split = _split_crossfit(estimator)
+    else:
+        split = _split_counts(estimator, np.random.default_rng(seed))
+    return split or Split(estimator, estimator.estimate, apart=False)
+
+
+def _choosing(fold: Codes) -> Flags | None:
+    choosing = fold % 2 == 0
+    return choosing if choosing.any() and not choosing.all() else None
+
+
+def _split_crossfit(scorer: Scorer) -> Split | None:
+    if (choosing := _choosing(scorer.model)) is None:
+        return None
+    chooser, scoring = (
+        replace(
+            scorer,
+            rows=take(replace(scorer.rows, columns=(), predictions={}), positions),
+            key=scorer.key[positions],
+            model=scorer.model[positions],
+        )
+        for positions in (np.flatnonzero(choosing), np.flatnonzero(~choosing))
+    )
+    return Split(chooser.parts(_ENOUGH_TO_CHOOSE)[0], scoring.estimate)
+
+
+def _split_counts(estimator: Estimator, rng: np.random.Generator) -> Split | None:
+    """The choosing rows also make each set's rule, or it would be scored on its own rows."""
+    rows = estimator.rows
+    if is_tally(estimator.best_estimate()):
+        rows = replace(rows, people=rows.weight, squared_weight=rows.weight)
+    rows, fold = assign_folds(rows, rng)
+    if (choosing := _choosing(fold)) is None:
+        return None
+    everyone = Counts(rows)
+    first, second = take(rows, np.flatnonzero(choosing)), take(rows, np.flatnonzero(~choosing))
+
+    def scored(subset: Collection[int]) -> Estimate:
+        whole = everyone.estimate(subset)
+        cells, cell = len(whole.observed), whole.cell[~choosing]
+        fitted = observe(first, whole.cell[choosing], cells)
+        return Estimate(fitted, observe(second, cell, cells), cell, second)
+
+    return Split(Counts(first), scored)

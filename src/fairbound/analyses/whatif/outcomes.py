@@ -1,0 +1,90 @@
+"""The five figures of a set of columns, and their changes from the whole table, with intervals."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from fairbound.analyses.frontier.levels import Interval
+from fairbound.analyses.frontier.rates import pair_sums
+from fairbound.analyses.intervals import bounds
+from fairbound.analyses.whatif.recovery import Dropped, group_accuracy, group_information
+from fairbound.analyses.whatif.rule import GAPS, Figure, Judge
+from fairbound.estimators.estimate import Estimator
+from fairbound.table import entropy
+
+# A fitted rule's own gap strays from the best rule's by about this many of its standard errors.
+_RULE_ERROR = 1.0
+
+
+class Outcomes:
+    """Compares drops from the `members` with keeping them all."""
+
+    def __init__(self, estimator: Estimator, judge: Judge, members: Dropped) -> None:
+        self._estimator, self._judge, self._members = estimator, judge, members
+        pairs = pair_sums(judge.rows, judge.rows.weight) / judge.rows.weight.sum()
+        self.group_entropy = entropy(pairs.sum(axis=1))
+        #: What needs no column at all.
+        self.floors = {
+            "accuracy": float(pairs.sum(axis=0).max()),
+            **dict.fromkeys(GAPS, 0.0),
+            "group_accuracy": float(pairs.sum(axis=1).max()),
+            "group_information": 0.0,
+        }
+        self._whole = self._figures(estimator, frozenset())
+        flattered = estimator.in_sample()
+        self._modelled = flattered is not estimator
+        seen = self._figures(flattered, frozenset()) if self._modelled else self._whole
+        self._optimism = {name: abs(seen[name].value - self._whole[name].value) for name in seen}
+
+    def without(self, drop: Dropped) -> tuple[dict[str, Interval], dict[str, Interval]]:
+        """The figures after the drop, and each less its value before."""
+        left = self._members - drop
+        own = self._whole if left == self._members else self._figures(self._estimator, drop)
+        levels = {name: self._level(name, own[name], bool(left)) for name in own}
+        changes = {
+            name: self._change(name, own[name], levels[name].value, len(drop)) for name in own
+        }
+        return levels, changes
+
+    def _figures(self, estimator: Estimator, drop: Dropped) -> Mapping[str, Figure]:
+        estimate = estimator.estimate(sorted(self._members - drop))
+        return {
+            **self._judge.figures(estimate),
+            "group_accuracy": group_accuracy(self._judge, estimate),
+            "group_information": group_information(self._judge, estimate),
+        }
+
+    def _value(self, name: str, figure: Figure) -> float:
+        """A model that scores below the floor is not the best rule, since the floor is one."""
+        return max(figure.value, self.floors[name])
+
+    def _level(self, name: str, figure: Figure, has_columns: bool) -> Interval:
+        value, floor = self._value(name, figure), self.floors[name]
+        if not has_columns and floor == 0:
+            return Interval(0.0, 0.0, 0.0)
+        error = math.hypot(figure.error, figure.doubt, self._stray(name, figure.error))
+        low, high = self._bounds(value - floor, error, figure.bias, self._optimism[name])
+        ceiling = math.log2(len(self._judge.rows.groups)) if name == "group_information" else 1.0
+        value = min(value, ceiling)
+        return Interval(value, min(max(floor + low, 0.0), value), min(floor + high, ceiling))
+
+    def _change(self, name: str, figure: Figure, value: float, dropped: int) -> Interval:
+        if not dropped:
+            return Interval(0.0, 0.0, 0.0)
+        whole, share = self._whole[name], min(dropped / max(len(self._members), 1), 1.0)
+        paired = math.sqrt(self._judge.rows.variance_of_mean(figure.terms - whole.terms))
+        # The models' error is shared among the columns, so a drop changes only a part of it.
+        stray = self._stray(name, whole.error) * math.sqrt(share)
+        error = math.hypot(paired, figure.doubt, whole.doubt, stray)
+        change = value - self._value(name, whole)
+        optimism = self._optimism[name] * math.sqrt(share)
+        return Interval(change, *self._bounds(change, error, figure.bias - whole.bias, optimism))
+
+    def _stray(self, name: str, error: float) -> float:
+        return _RULE_ERROR * error if self._modelled and name in GAPS else 0.0
+
+    def _bounds(self, *numbers: float) -> tuple[float, float]:
+        """`bounds` for one value, its error, its bias and the models' optimism."""
+        low, high = bounds(*map(np.asarray, numbers), modelled=self._modelled)
+        return float(low), float(high)

@@ -1,0 +1,182 @@
+"""The public `whatif`, and its result."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Unpack
+
+from fairbound.analyses.fit import Fit, fit_table
+from fairbound.analyses.frontier.levels import Interval
+from fairbound.analyses.frontier.result import spares_tiny
+from fairbound.analyses.result import Result
+from fairbound.analyses.subset import player_positions
+from fairbound.analyses.whatif.outcomes import Outcomes
+from fairbound.analyses.whatif.recovery import takeovers
+from fairbound.analyses.whatif.rule import Judge
+from fairbound.data import Common, Options
+from fairbound.errors import InputError
+from fairbound.estimators.estimate import Estimator
+from fairbound.progress import progress_bar
+from fairbound.threads import in_threads
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Drop = str | Iterable[str | Iterable[str]] | None
+
+# Past this many rows × columns × scenarios, which take some seconds, a sample of rows is scored.
+_MOST_WORK = 2e9
+_FEWEST_ROWS = 10_000
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """The best classifier without the columns in `drop`, and what the rest say about the group.
+
+    `group_information` is in bits. `intervals` and `change` have an entry for each of the five
+    figures; a change is this scenario less the baseline. `takeover` lists the columns that alone
+    carry clearly more bits about the group after the drop than before.
+    """
+
+    drop: Sequence[str]
+    accuracy: float
+    dp_gap: float
+    eo_gap: float
+    group_accuracy: float
+    group_information: float
+    intervals: Mapping[str, Interval]
+    change: Mapping[str, Interval]
+    takeover: Sequence[Mapping[str, Any]]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The scenario as plain JSON values."""
+        return {
+            "drop": list(self.drop),
+            **{name: own.value for name, own in self.intervals.items()},
+            "intervals": interval_ends(self.intervals),
+            "change": {name: own._asdict() for name, own in self.change.items()},
+            "takeover": [dict(entry) for entry in self.takeover],
+        }
+
+
+def interval_ends(intervals: Mapping[str, Interval]) -> dict[str, dict[str, float]]:
+    """`{name: {low, high}}`, as a result's document holds them."""
+    return {name: {"low": own.low, "high": own.high} for name, own in intervals.items()}
+
+
+@dataclass(frozen=True, repr=False)
+class WhatIf(Result):
+    """The `baseline` with every column, and the `scenarios` in the order asked.
+
+    The floors are the accuracies of always guessing the commonest label and the largest group.
+    """
+
+    kind: ClassVar[str] = "whatif"
+    baseline: Scenario
+    scenarios: Sequence[Scenario]
+    label_floor: float
+    group_floor: float
+    group_entropy: float
+    rows_scored: int
+
+    def content(self) -> dict[str, Any]:
+        keys = ("label_floor", "group_floor", "group_entropy", "rows_scored")
+        return {
+            "baseline": self.baseline.to_dict(),
+            "scenarios": [scenario.to_dict() for scenario in self.scenarios],
+            **{key: getattr(self, key) for key in keys},
+        }
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(
+            [
+                [", ".join(scenario.drop), name, *level, *scenario.change[name]]
+                for scenario in [self.baseline, *self.scenarios]
+                for name, level in scenario.intervals.items()
+            ],
+            columns=["drop", "figure", *Interval._fields, "change", "change_low", "change_high"],
+        )
+
+
+def whatif(
+    data: object,
+    *,
+    label: str,
+    sensitive: str | Sequence[str],
+    drop: Drop = None,
+    **options: Unpack[Common],
+) -> WhatIf:
+    """What would the most accurate classifier do, if it were trained without some columns?
+
+    Each item of `drop` is one scenario: a column, or a list of columns dropped together. The
+    default is each column in turn. The classifier never sees the group. A gap is the largest
+    difference between two groups, under demographic parity or under equalized odds.
+
+    >>> import fairbound as fb
+    >>> result = fb.whatif(
+    ...     fb.datasets.adult(), label="income", sensitive="sex", drop=["relationship"],
+    ...     features=["relationship", "marital-status", "education"],
+    ... )
+    >>> result.scenarios[0].takeover[0]["column"]
+    'marital-status'
+    """
+    asked = check_drop(drop)
+    return whatif_of(fit_table(data, Options(label, sensitive, **options)), drop=asked)
+
+
+def check_drop(drop: Drop) -> list[list[str]] | None:
+    """The scenarios as lists of names."""
+    if drop is None:
+        return None
+    if isinstance(drop, str) or not isinstance(drop, Iterable):
+        return [check_names("drop", drop)]
+    return [check_names("drop", item) for item in drop]
+
+
+def check_names(option: str, names: object) -> list[str]:
+    """One column name or several, as a list."""
+    found = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    if not all(isinstance(name, str) for name in found):
+        raise InputError(f"{option} takes column names as text, not {names!r}.")
+    return [str(name) for name in found]
+
+
+def whatif_of(fit: Fit, drop: Drop = None) -> WhatIf:
+    """The scenarios on a table that is already fitted."""
+    names, asked = list(fit.estimator.rows.players), check_drop(drop)
+    named = [[name] for name in names] if asked is None else asked
+    positions = [[], *(player_positions(fit, own) for own in named)]
+    members = frozenset(range(len(names))).difference(fit.estimator.screened_out)
+    drops = [frozenset(own) for own in positions]
+    effective = [own & members for own in drops]
+
+    estimator = _affordable(fit.estimator, len(members) * len(set(effective)))
+    judge = Judge(estimator.rows, spare_tiny=spares_tiny(fit))
+    outcomes, scenarios = Outcomes(estimator, judge, members), []
+    with progress_bar("Dropping columns") as advance:
+        heirs = takeovers(estimator, judge, members, effective, named=asked is not None)
+        for place, (levels, changes) in enumerate(in_threads(outcomes.without, drops)):
+            values = (level.value for level in levels.values())
+            dropped = [names[player] for player in positions[place]]
+            scenarios.append(Scenario(dropped, *values, levels, changes, heirs[effective[place]]))
+            advance(len(scenarios) / len(drops))
+
+    scored, warnings = round(estimator.rows.people.sum()), []
+    if len(estimator.rows) < len(fit.estimator.rows):
+        warnings.append(f"To save time, the drops were scored on a random {scored:,} of the rows.")
+    if asked is not None and any(len(own) == len(names) for own in drops):
+        warnings.append(
+            "With every column dropped, the best classifier gives everyone the commonest label, "
+            "so both of its gaps are zero."
+        )
+    floors = outcomes.floors["accuracy"], outcomes.floors["group_accuracy"]
+    return WhatIf(
+        fit.about(warnings), scenarios[0], scenarios[1:], *floors, outcomes.group_entropy, scored
+    )
+
+
+def _affordable(estimator: Estimator, passes: int) -> Estimator:
+    """The estimator, or the same fit on fewer rows where each row is read this many times."""
+    size = max(int(_MOST_WORK / max(passes, 1)), _FEWEST_ROWS)
+    return estimator if len(estimator.rows) < 2 * size else estimator.parts(size)[0]
