@@ -58,7 +58,7 @@ class Audit(Result):
             "guideline": self.guideline.content(),
             "whatif": self.whatif.content(),
             "search": self.search.content(),
-            **self.interactions.content(),
+            "interactions": self.interactions.content()["interactions"],
             "compare": compare
             and {**compare, "frontier": _without_rates(compare["frontier"], hidden)},
             "provenance": dict(self.provenance),

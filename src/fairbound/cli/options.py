@@ -27,7 +27,7 @@ def _cuts(_type: object, tokens: Sequence[Token]) -> Cuts:
 def _families(_type: object, tokens: Sequence[Token]) -> Families:
     typed = [token.value for token in tokens if token.value != "none"]
     families = assignments("--family", typed, "home=postcode,city")
-    return {family: [members] for family, members in families.items()}
+    return {family: words([members]) for family, members in families.items()}
 
 
 def _recode(_type: object, tokens: Sequence[Token]) -> Recode:

@@ -74,8 +74,6 @@ def _scenarios(whatif: Document, most: int | None = None) -> Table:
     note = f"Gaps are in points: demographic parity, then equalized odds. {INTERVALS}"
     if hidden := len(whatif["scenarios"]) - len(shown):
         note += f" The JSON has {counted(hidden, 'more scenario')}."
-    if whatif["not_tried"]:
-        note += f" Not tried: {quoted_list(whatif['not_tried'])}."
     head = ["Dropped", "Accuracy, %", "Parity gap", "Odds gap", "Group guessed, %"]
     return Table("The best classifier on the columns that remain", head, rows, note=note)
 

@@ -53,12 +53,12 @@ def definitions_section() -> Section:
 def provenance_section(document: Document) -> Section:
     record, shapley = document["provenance"], document["shapley"]
     data = record["data"]
-    sets = counted(shapley["subsets"], "set")
+    sets = counted(shapley["subsets"], "evaluation")
     facts = [
         ("Data", joined([name(file, whole=True) for file in data["files"]]) or "A table in memory"),
         ("SHA-256", f"{name(data['sha256'], whole=True)}, of {data['of']}"),
         ("Estimator", f"{document['estimator']}. {visible(document['estimator_reason'])}"),
-        ("Impacts", f"{shapley['method'].capitalize()} Shapley values, from {sets} of columns"),
+        ("Impacts", f"{shapley['method'].capitalize()} Shapley values, from {sets}"),
         ("Seed", str(document["seed"])),
         ("Options", visible("; ".join(f"{k} = {v!r}" for k, v in record["options"].items()))),
         ("Versions", ", ".join(f"{key} {value}" for key, value in record["versions"].items())),
@@ -91,7 +91,7 @@ def _columns(document: Document) -> Table:
         [
             name(column, whole=True),
             own["role"].replace("_", " "),
-            own["type"] or "not read",
+            own["type"] or "–",
             _remark(own, family.get(column), binned=document["estimator"] == "counts"),
         ]
         for column, own in sorted(columns.items(), key=lambda item: _ROLES.index(item[1]["role"]))

@@ -1,0 +1,102 @@
+import hashlib
+import json
+
+import numpy as np
+import pytest
+
+import fairbound as fb
+from fairbound.analyses import fit
+from tests.loans import ROLES, audited, loans
+
+
+def test_its_parts_are_what_their_own_functions_give():
+    document, table = audited().to_dict(), loans()
+    alone = fb.attribute(table, **ROLES).to_dict()["impacts"]
+    for measure, impacts in alone.items():
+        for column, impact in impacts.items():
+            assert document["impacts"][measure][column]["value"] == pytest.approx(impact["value"])
+    assert document["points"] == fb.frontier(table, **ROLES).to_dict()["points"]
+
+
+def test_seeing_the_group_never_loses_accuracy_on_a_counted_table():
+    pairs = zip(audited().frontier.points, audited().frontier_with_group.points, strict=True)
+    assert all(aware.accuracy >= blind.accuracy - 1e-6 for blind, aware in pairs)
+
+
+def test_reads_the_table_once(monkeypatch):
+    reads, load = [], fit.load
+    monkeypatch.setattr(fit, "load", lambda *a, **k: reads.append(a) or load(*a, **k))
+    fb.audit(loans(), **ROLES)
+    assert len(reads) == 1
+
+
+def test_the_summary_names_the_proxy_and_not_the_noise():
+    recovery, columns, *_ = audited().to_dict()["summary"]
+    table = loans()
+    best = table.groupby(["district", "income", "channel"], dropna=False).race
+    guessed = best.agg(lambda races: races.value_counts().max()).sum() / len(table)
+    assert f"{guessed:.1%}" in recovery
+    assert columns.startswith("“district” carries")
+    assert "channel" not in columns
+
+
+def test_the_same_rows_in_another_order_give_the_same_page():
+    assert (
+        fb.audit(loans().sample(frac=1, random_state=1), **ROLES).to_html() == audited().to_html()
+    )
+
+
+def test_a_table_with_nothing_to_find_says_so():
+    table = loans().assign(race=np.random.default_rng(5).choice(["a", "b"], 4000))
+    result = fb.audit(table, **ROLES)
+    assert "No column stands out from chance" in result.to_dict()["summary"][1]
+    assert "Why the top columns are proxies" not in result.to_html()
+
+
+@pytest.mark.parametrize("estimator", ["counts", "crossfit"])
+@pytest.mark.parametrize("rows", [12, 600])
+def test_a_lone_person_breaks_nothing_and_is_not_described(estimator, rows):
+    table = loans(rows)
+    table.loc[0, ["race", "district"]] = "alone", "Rare Street"
+    result = fb.audit(table, **ROLES | {"estimator": estimator})
+    document = json.loads(result.to_json())
+    assert "Rare Street" not in result.to_json() + result.to_html() + repr(result)
+    assert document["sizes"]["rows"][document["groups"].index("alone")] is None
+    assert "alone" not in json.dumps(
+        [document["points"], document["frontier_with_group"]["points"]]
+    )
+
+
+def test_one_column_is_enough():
+    result = fb.audit(loans(), **ROLES, features=["district"])
+    assert "1 of 1" in result.to_html()
+
+
+def test_rows_and_columns_are_reconciled_and_the_input_is_safe(tmp_path):
+    path, table = tmp_path / "loans.csv", loans().assign(ref=[f"R{n}" for n in range(4000)])
+    table.loc[:6, "race"] = None
+    table.to_csv(path, index=False)
+    before, result = path.read_bytes(), fb.audit(path, **ROLES)
+    page = result.to_html()
+    assert "3,993 of 4,000 rows" in page
+    assert "6 read, 3 audited, 2 in another role, 1 left out" in page
+    assert hashlib.sha256(before).hexdigest() in page
+    for write in (result.to_csv, result.to_html, result.to_json, result.frontier.to_csv):
+        with pytest.raises(fb.InputError, match="it is an input"):
+            write(path)
+    assert path.read_bytes() == before
+
+
+def test_the_recorded_call_repeats_the_audit():
+    result = fb.audit(loans(), **ROLES, fairness="demographic_parity", alphas=[0.1], keep="income")
+    again = eval(result.provenance["python"], {"fairbound": fb, "data": loans()})
+    assert again.to_dict() == result.to_dict()
+
+
+@pytest.mark.parametrize(
+    "options", [{"fairness": "odds"}, {"alphas": [2]}, {"measures": ["pd"]}, {"exempt": ["income"]}]
+)
+def test_a_bad_option_is_refused_before_reading(options):
+    with pytest.raises(fb.InputError) as refusal:
+        fb.audit("absent.csv", **ROLES, **options)
+    assert "absent.csv" not in str(refusal.value)
