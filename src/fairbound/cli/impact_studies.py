@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 import fairbound as fb
-from fairbound.cli.analyses import given, measure_names
+from fairbound.cli.analyses import Measures, given, measure_names
 from fairbound.cli.lists import Listed, words
 from fairbound.cli.options import TableOptions
 from fairbound.cli.output import TERMINAL, Output, say
@@ -97,7 +97,7 @@ def ablation(
     model: str | None = None,
     model_options: Annotated[str, Parameter(metavar="JSON")] = "{}",
     methods: Listed = (),
-    measures: Listed = (),
+    measures: Measures = (),
     repeats: int = 1,
     test_share: float | None = None,
     binned: bool = False,
@@ -110,7 +110,6 @@ def ablation(
             HistGradientBoostingClassifier.
         model_options: The model's parameters, such as '{"max_depth": 4}'.
         methods: mean sets a column to its mean; retrain drops it and fits again. By default both.
-        measures: The measures to score. By default the paper's seven.
         repeats: The number of splits and model seeds to average over.
         test_share: The share of rows held out. By default 0.33.
         binned: Show the model each number's bin, as the paper does.

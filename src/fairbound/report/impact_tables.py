@@ -28,7 +28,7 @@ def ablation_sections(document: Document) -> list[Section]:
     methods = document["reductions"]
     removals = [_removal_table(document, method) for method in methods]
     charts = [_removal_chart(methods[m], m, gap) for m in methods for gap in ("dp", "eo")]
-    errors = [_error_table(_METHODS[m], document["errors"][m]) for m in methods]
+    errors = [_error_table(_titled("Errors", m), document["errors"][m]) for m in methods]
     return [
         Section("Removing each column", [model, *removals, *charts], [model, *removals]),
         _section("The model's own impacts", [_model_table(document["model_impacts"])]),
@@ -53,10 +53,10 @@ def synthetic_study_sections(document: Document) -> list[Section]:
         for kind, title in _GRAPHS.items()
         if kind in pooled
     ]
-    beyond = [_error_table(_METHODS[method], own[method]["all"]) for method in own]
+    beyond = [_error_table(_titled("Each table's own forecasts", m), own[m]["all"]) for m in own]
     return [
         _section("Beside the paper", [size, *tables, _figures_in_the_text(document)]),
-        _section("Each table's own forecasts, over all graphs", [_ABOUT_ERRORS, *beyond]),
+        _section("Beyond the paper, over all graphs", [_ABOUT_ERRORS, *beyond]),
         Section("The paper's figures", study_charts(document)),
     ]
 
@@ -69,18 +69,22 @@ def real_study_sections(document: Document) -> list[Section]:
 
 
 def _dataset_section(dataset: Document) -> Section:
-    rows, ablation = dataset["rows"], dataset["ablation"]
+    title, rows, ablation = visible(dataset["title"]), dataset["rows"], dataset["ablation"]
     scored = {score: percent(value) for score, value in ablation["baseline"].items()}
     facts = Paragraph(
-        f"The task takes {rows['used']:,} of {counted(rows['read'], 'row')}. With "
+        f"{title} takes {rows['used']:,} of {counted(rows['read'], 'row')}. With "
         f"{dataset['hidden']} hidden units the accuracy is {scored['accuracy']}, the DP gap "
         f"{scored['dp']} and the EO gap {scored['eo']}."
     )
     tables = [
-        _error_table(_METHODS[method], errors, dataset["paper"] if method == "mean" else None)
+        _error_table(_titled(title, method), errors, dataset["paper"] if method == "mean" else None)
         for method, errors in ablation["errors"].items()
     ]
-    return _section(dataset["title"], [facts, *tables])
+    return _section(title, [facts, *tables])
+
+
+def _titled(subject: str, method: str) -> str:
+    return f"{subject}: column {_METHODS[method].lower()}"
 
 
 def _section(title: str, blocks: Sequence[Paragraph | Table]) -> Section:
@@ -100,8 +104,8 @@ def _removal_table(document: Document, method: str) -> Table:
 def _removal_chart(reductions: Document, method: str, gap: str) -> Bars:
     falls = sorted(((c, fall[gap]) for c, fall in reductions.items()), key=lambda e: -abs(e[1]))
     return Bars(
-        f"{_METHODS[method]}: fall in the {_SCORES[gap]} gap",
-        "The largest changes, in points. Below zero, removal widens the gap.",
+        f"{_METHODS[method]}: fall in the {_SCORES[gap]} gap, in points",
+        "The largest changes. Below zero, removal widens the gap.",
         [Bar(name(column), fall, fall, fall) for column, fall in falls[:_MOST_BARS]],
         points,
     )

@@ -8,7 +8,7 @@ import numpy as np
 
 from fairbound.analyses.attribute import attribute_of
 from fairbound.analyses.fit import Fit, fit_table
-from fairbound.analyses.measures import named_measures
+from fairbound.analyses.measures import DEFAULT_MEASURES, named_measures
 from fairbound.analyses.result import Result
 from fairbound.arrays import Floats
 from fairbound.data import Common, Options
@@ -99,7 +99,7 @@ def ablation(
     sensitive: str | Sequence[str],
     model: Any = DEFAULT_MODEL,
     methods: str | Sequence[str] = METHODS,
-    measures: str | Sequence[str] = PAPER_MEASURES,
+    measures: str | Sequence[str] = DEFAULT_MEASURES,
     repeats: int = 1,
     test_share: float = PAPER_TEST_SHARE,
     binned: bool = False,
@@ -118,6 +118,8 @@ def ablation(
     methods
         `mean` sets a column to its training mean in the fitted model, as the paper does.
         `retrain` drops the column and fits again.
+    measures
+        Names from `fairbound.MEASURES`, or `"all"`.
     repeats
         The number of random splits and model seeds to average over.
     test_share

@@ -134,7 +134,7 @@ def equal_width_codes(values: Floats, bins: int) -> Codes:
     scaled = values - values.min(axis=1, keepdims=True)
     span = scaled.max(axis=1, keepdims=True)
     scaled *= bins / np.where(span > 0, span, 1)
-    return np.minimum(scaled.astype(np.int32), np.int32(bins - 1))
+    return np.asarray(np.minimum(scaled.astype(np.int32), bins - 1), dtype=np.int32)
 
 
 def _parameters(grid: int | None, shape: Shape) -> Parameters:

@@ -83,7 +83,7 @@ def _merged(rows: Floats, label: Any, weight: Floats) -> tuple[Floats, Floats]:
     opens = np.concatenate([[True], (rows[1:] != rows[:-1]).any(axis=1)])
     place = (np.cumsum(opens) - 1) * labels + label[order]
     masses = np.bincount(place, weight[order], minlength=opens.sum() * labels)
-    return rows[opens], masses.reshape(-1, labels)
+    return rows[opens], np.asarray(masses, float).reshape(-1, labels)
 
 
 def _glorot(rng: np.random.Generator, outputs: int, inputs: int) -> Floats:

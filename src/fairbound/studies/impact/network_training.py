@@ -35,7 +35,7 @@ def minimise(
     slope, next_slope = np.zeros(size), np.zeros(size)
     trial, direction = np.zeros(size), np.zeros(size)
     loss = checkpoint = objective(weights, inputs, masses, hidden, ridge, slope)
-    stored = np.int64(0)
+    stored = 0
     for step in range(1, steps + 1):
         _quasi_newton(slope, moves, turns, stored, direction)
         descent, length = _dot(slope, direction), 1.0
@@ -55,7 +55,7 @@ def minimise(
                 turns[stored % _REMEMBERED_STEPS, i] = next_slope[i] - slope[i]
             stored += 1
         else:
-            stored = np.int64(0)
+            stored = 0
         for i in range(size):
             weights[i], slope[i] = trial[i], next_slope[i]
         loss = next_loss
@@ -67,7 +67,7 @@ def minimise(
 
 @vector_kernel
 def _quasi_newton(
-    slope: Floats, moves: Floats, turns: Floats, stored: np.int64, direction: Floats
+    slope: Floats, moves: Floats, turns: Floats, stored: int, direction: Floats
 ) -> None:
     """The two-loop recursion over the ring of `moves` and slope changes, each [step, weight]."""
     for i in range(len(slope)):
