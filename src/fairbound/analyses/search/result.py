@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 _ROW_READINGS = 3e7
 _ROWS_A_SET = 800
 _FEWEST_SETS = 256
-_MOST_GREEDY_SETS = 600
+_GREEDY_SETS = 400
 _CURVE_STEPS = 5
 
 
@@ -135,8 +135,8 @@ def search(
     ...     fb.datasets.adult(), label="income", sensitive="sex", gap="dp_gap",
     ...     features=["relationship", "marital-status", "education"], keep="education",
     ... )
-    >>> result.method, result.sets[0].drop
-    ('exact', ['marital-status', 'relationship'])
+    >>> result.method, result.sets[0].columns
+    ('exact', ['education'])
     """
     require_known("gap", gap, GAPS)
     keep = check_names("keep", keep)
@@ -204,7 +204,7 @@ def _explore(explorer: Explorer, free: int, rows: int, precision: float) -> str:
         if free <= math.log2(affordable):
             explorer.try_all(advance)
             return "exact"
-        explorer.try_greedily(int(min(affordable, effort * _MOST_GREEDY_SETS)), advance)
+        explorer.try_greedily(max(int(effort * _GREEDY_SETS), _FEWEST_SETS), advance)
     return "greedy"
 
 

@@ -14,7 +14,7 @@ from fairbound.estimators.folds import assign_folds, take
 from fairbound.estimators.scoring import Scorer
 
 # Cross-fitted rows past this number cost time, and hardly change which sets win.
-_ENOUGH_TO_CHOOSE = 12_000
+_ENOUGH_TO_CHOOSE = 16_000
 
 
 class Split(NamedTuple):

@@ -41,10 +41,18 @@ class Outcomes:
         """The figures after the drop, and each less its value before."""
         left = self._members - drop
         own = self._whole if left == self._members else self._figures(self._estimator, drop)
-        levels = {name: self._level(name, own[name], bool(left)) for name in own}
+        has_columns = len(drop) < len(self._judge.rows.players)
+        levels = {name: self._level(name, own[name], has_columns) for name in own}
         changes = {
             name: self._change(name, own[name], levels[name].value, len(drop)) for name in own
         }
+        # The models ignore the columns that were screened out, which may still say a little.
+        unnoticed = self._estimator.screened_out
+        kept = max((bits for player, bits in unnoticed.items() if player not in drop), default=0.0)
+        lost = max((unnoticed.get(player, 0.0) for player in drop), default=0.0)
+        level, change = levels["group_information"], changes["group_information"]
+        levels["group_information"] = level._replace(high=max(level.high, kept))
+        changes["group_information"] = change._replace(low=min(change.low, change.value - lost))
         return levels, changes
 
     def _figures(self, estimator: Estimator, drop: Dropped) -> Mapping[str, Figure]:

@@ -16,7 +16,7 @@ from fairbound.threads import in_threads
 
 Dropped = frozenset[int]
 
-_LEADING_PROXIES = 16
+LEADING_PROXIES = 16
 _MOST_TAKEOVERS = 3
 # In bits. A model's own error moves a gain by about this much, and less is of no interest.
 _LEAST_GAIN = 0.002
@@ -47,6 +47,12 @@ class _Information(NamedTuple):
     terms: Floats
 
 
+class _Gain(NamedTuple):
+    value: float
+    bias: float
+    error: float
+
+
 def _read(judge: Judge, estimate: Estimate) -> _Information:
     rows = judge.rows
     terms = pointwise_information(estimate.fitted, estimate.cell, rows.group, rows.label)[0].copy()
@@ -67,9 +73,9 @@ def takeovers(
         return _read(judge, estimator.estimate(sorted(members - drop)))
 
     ranked = _by_information(estimator, judge, members)
-    followed = [d for d in dict.fromkeys(drops) if named or d & set(ranked[:_LEADING_PROXIES])]
+    followed = [d for d in dict.fromkeys(drops) if named or d & set(ranked[:LEADING_PROXIES])]
     heirs = {
-        drop: [player for player in ranked if player not in drop][:_LEADING_PROXIES]
+        drop: [player for player in ranked if player not in drop][:LEADING_PROXIES]
         for drop in followed
         if drop
     }
@@ -78,11 +84,16 @@ def takeovers(
     known = dict(zip(sides, in_threads(without, sides), strict=True))
     whole = known[frozenset()]
 
-    def gain_of(pair: Iterable[Dropped]) -> Figure:
+    def gain_of(pair: Iterable[Dropped]) -> _Gain:
         first, second = sorted(pair, key=sorted)
-        readings = known[first], known[second], whole, without(first | second)
-        value, bias, terms = (a + b - c - d for a, b, c, d in zip(*readings, strict=True))
-        return Figure(value, terms[:0].copy(), math.sqrt(judge.rows.variance_of_mean(terms)), bias)
+        one, other, both = known[first], known[second], without(first | second)
+        return _Gain(
+            one.value + other.value - whole.value - both.value,
+            one.bias + other.bias - whole.bias - both.bias,
+            math.sqrt(
+                judge.rows.variance_of_mean(one.terms + other.terms - whole.terms - both.terms)
+            ),
+        )
 
     # The gain is symmetric in the two sides, so two single columns need it only once.
     jobs = list({frozenset(pair) for pair in pairs})
@@ -103,7 +114,7 @@ def takeovers(
 def _by_information(estimator: Estimator, judge: Judge, members: Dropped) -> list[int]:
     """The players, and where they are many, by what each says about the group when alone."""
     players = sorted(members)
-    if len(players) <= _LEADING_PROXIES:
+    if len(players) <= LEADING_PROXIES:
         return players
 
     def shortfall(player: int) -> float:
@@ -115,7 +126,7 @@ def _by_information(estimator: Estimator, judge: Judge, members: Dropped) -> lis
     ]
 
 
-def _takeover(column: str, before: float, gain: Figure) -> dict[str, Any]:
+def _takeover(column: str, before: float, gain: _Gain) -> dict[str, Any]:
     return {
         "column": column,
         "before": before,

@@ -10,7 +10,7 @@ from fairbound.analyses.frontier.result import spares_tiny
 from fairbound.analyses.result import Result
 from fairbound.analyses.subset import player_positions
 from fairbound.analyses.whatif.outcomes import Outcomes
-from fairbound.analyses.whatif.recovery import takeovers
+from fairbound.analyses.whatif.recovery import LEADING_PROXIES, takeovers
 from fairbound.analyses.whatif.rule import Judge
 from fairbound.data import Common, Options
 from fairbound.errors import InputError
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 Drop = str | Iterable[str | Iterable[str]] | None
 
-# Past this many rows × columns × scenarios, which take some seconds, a sample of rows is scored.
-_MOST_WORK = 2e9
+# Past this many rows × columns × subsets, which take some seconds, a sample of rows is scored.
+_MOST_WORK = 3e9
 _FEWEST_ROWS = 10_000
 
 
@@ -151,15 +151,20 @@ def whatif_of(fit: Fit, drop: Drop = None) -> WhatIf:
     drops = [frozenset(own) for own in positions]
     effective = [own & members for own in drops]
 
-    estimator = _affordable(fit.estimator, len(members) * len(set(effective)))
+    distinct, proxies = len(set(effective)), min(len(members), LEADING_PROXIES)
+    subsets = distinct + proxies * (proxies if asked is None else distinct)
+    estimator = _affordable(fit.estimator, len(members) * subsets)
     judge = Judge(estimator.rows, spare_tiny=spares_tiny(fit))
     outcomes, scenarios = Outcomes(estimator, judge, members), []
     with progress_bar("Dropping columns") as advance:
         heirs = takeovers(estimator, judge, members, effective, named=asked is not None)
         for place, (levels, changes) in enumerate(in_threads(outcomes.without, drops)):
-            values = (level.value for level in levels.values())
+            values = {name: level.value for name, level in levels.items()}
             dropped = [names[player] for player in positions[place]]
-            scenarios.append(Scenario(dropped, *values, levels, changes, heirs[effective[place]]))
+            takeover = heirs[effective[place]]
+            scenarios.append(
+                Scenario(dropped, **values, intervals=levels, change=changes, takeover=takeover)
+            )
             advance(len(scenarios) / len(drops))
 
     scored, warnings = round(estimator.rows.people.sum()), []

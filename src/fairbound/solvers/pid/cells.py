@@ -121,8 +121,9 @@ def spread(on_tu: Floats, on_tv: Floats, place: Codes, target: int, sizes: Sizes
     groups, labels = (2, 2) if sizes is None else sizes
     sums = np.empty((len(place), groups, labels))
     for cell in range(len(place)):
+        home = max(place[cell], 0)  # This spares each look-up its test for a negative index.
         for group in range(groups):
             for label in range(labels):
-                t, u, v = _axes(np.int64(np.uint32(place[cell])), group, label, target)
+                t, u, v = _axes(home, group, label, target)
                 sums[cell, group, label] = on_tu[t, u] + on_tv[t, v]
     return sums

@@ -87,7 +87,8 @@ def _make_feasible(q: Floats, tu: Floats, tv: Floats) -> Floats:
     lacks_u = np.maximum(tu - np.einsum("tuv->tu", q), 0)
     lacks_v = np.maximum(tv - np.einsum("tuv->tv", q), 0)
     lacks_v /= lacks_v.sum(axis=1, keepdims=True) + _TINY
-    return q + lacks_u[:, :, None] * lacks_v[:, None, :]
+    q += lacks_u[:, :, None] * lacks_v[:, None, :]
+    return q
 
 
 def _objective(q: Floats) -> float:

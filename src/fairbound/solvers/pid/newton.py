@@ -18,6 +18,8 @@ from fairbound.compiled import kernel, vector_kernel
 
 _PIVOT_FLOOR = 1e-15
 _TINY = 1e-150
+# Numba would compile a second copy for a literal False.
+_FORWARD = np.bool_(False)
 
 
 @vector_kernel
@@ -42,7 +44,7 @@ def _factor(matrices: Floats) -> None:
 
 
 @vector_kernel
-def _substitute(factors: Floats, sides: Floats, backward: bool) -> None:
+def _substitute(factors: Floats, sides: Floats, backward: np.bool_) -> None:
     """Solve with each factor, or with its transpose if `backward`, in `sides[:, x]`."""
     size, width = sides.shape
     for step in range(size):
@@ -58,7 +60,7 @@ def _substitute(factors: Floats, sides: Floats, backward: bool) -> None:
 @kernel
 def _solve_factored(factors: Floats, sides: Floats) -> None:
     for turn in range(2):
-        _substitute(factors, sides, turn == 1)
+        _substitute(factors, sides, np.bool_(turn))
 
 
 @vector_kernel
@@ -152,7 +154,7 @@ def factor_system(
         links = _assemble(d[block], z[block], pin[block], wide_target, inverse[block], b[block], s)
         _factor(b[block])
         for row in range(len(links)):
-            _substitute(b[block], links[row], np.bool_(False))
+            _substitute(b[block], links[row], _FORWARD)
         _add_products(links, s)
     _factor(s)
     return b, s
