@@ -32,7 +32,7 @@ def test_every_measure_matches_its_definition(groups, labels, sparse):
 
 
 def test_cells_with_equal_margins_stay_apart():
-    frame = tally(dict.fromkeys(["x0", "a", "y"], 2), lambda x0, a, y: x0 == a ^ y)
+    frame = tally(dict.fromkeys(["x0", "a", "y"], 2), lambda x0, a, y: int(x0 == a ^ y))
     totals = fb.attribute(frame, **EXACT).totals
     assert [totals[name]["value"] for name in ("dp", "eo", "accuracy")] == pytest.approx([0, 1, 1])
 

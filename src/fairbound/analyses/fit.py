@@ -1,11 +1,11 @@
 """One read of the data and one fit, shared by every analysis of a table."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from fairbound.analyses.flags import flag_columns, flag_warning
-from fairbound.data import Dataset, Options, load
+from fairbound.data import Dataset, Options, Predictions, load
 from fairbound.estimators.choice import choose_estimator
 from fairbound.estimators.estimate import Estimator
 
@@ -34,9 +34,20 @@ class Fit:
         }
 
 
-def fit_table(data: object, options: Options, *, predictions: Sequence[str] = ()) -> Fit:
-    """Read the table and fit the estimator that `options` asks for."""
+def fit_table(
+    data: object,
+    options: Options,
+    *,
+    predictions: Predictions = (),
+    check: Callable[[int, int], None] | None = None,
+) -> Fit:
+    """Read the table and fit the estimator that `options` asks for.
+
+    `check` sees the numbers of groups and labels, and can refuse them before the slow part.
+    """
     dataset = load(data, options, predictions=predictions)
+    if check is not None:
+        check(len(dataset.census.groups), len(dataset.census.labels))
     estimator, reason, warnings = choose_estimator(dataset, options)
     flags = flag_columns(estimator)
     notes = (*dataset.warnings, *warnings, *map(flag_warning, flags))

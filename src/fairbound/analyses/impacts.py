@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairbound.analyses.game import BIAS, TERMS, VALUE, MeasureGame, Product
-from fairbound.analyses.intervals import Z95, bounds
+from fairbound.analyses.intervals import Z95, bounds, corrected
 from fairbound.analyses.quantities import MUTUAL
 from fairbound.arrays import Floats
 from fairbound.data.rows import Rows
@@ -46,6 +46,11 @@ class Impacts:
     exact: bool
     games: Sequence[MeasureGame]
     cut_short: bool = False
+
+    @property
+    def estimate(self) -> Floats:
+        """The value, with what held-out scores lose to noise in the training rows put back."""
+        return corrected(self.value, self.optimism)
 
     def bounds(self, z: float = Z95) -> tuple[Floats, Floats]:
         """The low and high ends, at `z` standard errors."""

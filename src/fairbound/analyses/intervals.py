@@ -13,11 +13,22 @@ NOTHING = 1e-8
 # training rows is about the optimism. What they lose to their own shape no refit reveals; this
 # share covers it on the worlds of `benchmarks.accuracy`.
 _SHAPE_ERROR = 0.03
+_LARGEST_CORRECTION = 0.25
 
 
 def family_wise_z(tests: int) -> float:
     """The standard errors by which to clear zero, for 2.5% of false alarms over all the tests."""
     return NormalDist().inv_cdf(1 - 0.025 / max(tests, 1))
+
+
+def corrected(value: Floats, optimism: Floats) -> Floats:
+    """A held-out value, moved half way to the in-sample one.
+
+    Noise in a fit costs held-out rows as much as it flatters the fitted ones (Akaike's argument).
+    The move is capped in proportion to the value, so that it cannot make something of nothing.
+    """
+    most = _LARGEST_CORRECTION * np.abs(value)
+    return value + np.clip(optimism / 2, -most, most)
 
 
 def bounds(

@@ -1,6 +1,7 @@
 """Which estimator suits a table, and why."""
 
 from fairbound.data import Dataset, Options, TooManyCountsError
+from fairbound.data.rows import Rows
 from fairbound.errors import listed
 from fairbound.estimators.counts import Counts
 from fairbound.estimators.estimate import Estimate, Estimator
@@ -37,10 +38,17 @@ def choose_estimator(dataset: Dataset, options: Options) -> tuple[Estimator, str
         return _crossfit(dataset, options), "The table has too many distinct rows to count.", []
 
 
-def _crossfit(dataset: Dataset, options: Options) -> Estimator:
+def fit_estimator(name: str, rows: Rows, seed: int) -> Estimator:
+    """The estimator of this name, fitted to `rows`."""
+    if name == "counts":
+        return Counts(rows)
     from fairbound.estimators.crossfit import fit_crossfit
 
-    return fit_crossfit(dataset.rows(), seed=options.seed)
+    return fit_crossfit(rows, seed=seed)
+
+
+def _crossfit(dataset: Dataset, options: Options) -> Estimator:
+    return fit_estimator("crossfit", dataset.rows(), options.seed)
 
 
 def _bias_matters(whole: Estimate, size: float, share: float, bits: float) -> bool:

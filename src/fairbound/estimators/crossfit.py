@@ -11,7 +11,7 @@ from fairbound.data.rows import Rows
 from fairbound.estimators.encoding import Encoding, encode
 from fairbound.estimators.estimate import Estimate
 from fairbound.estimators.folds import FOLDS, assign_folds
-from fairbound.estimators.network import TUNE, FoldNetwork, Layout, freeze
+from fairbound.estimators.network import FoldNetwork, Layout, freeze
 from fairbound.estimators.scoring import Scorer
 from fairbound.estimators.screening import screen
 from fairbound.progress import progress_bar

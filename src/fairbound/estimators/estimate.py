@@ -59,10 +59,17 @@ def observe(rows: Rows, cell: Codes, cells: int) -> Floats:
 class Estimator(Protocol):
     """A fit to one table. Subsets are positions in `rows.players`."""
 
-    name: str
-    rows: Rows
-    #: Players found to say nothing, each with the most bits that could have gone unnoticed.
-    screened_out: Mapping[int, float]
+    @property
+    def name(self) -> str:
+        """`counts` or `crossfit`."""
+
+    @property
+    def rows(self) -> Rows:
+        """The rows that estimates score."""
+
+    @property
+    def screened_out(self) -> Mapping[int, float]:
+        """Players found to say nothing, each with the most bits that could have gone unnoticed."""
 
     def estimate(self, subset: Collection[int]) -> Estimate:
         """The masses given only these players. It is cheap, and safe to call from threads."""

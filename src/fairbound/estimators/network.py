@@ -12,19 +12,14 @@ from fairbound.estimators.encoding import Encoding
 from fairbound.estimators.folds import FOLDS
 from fairbound.estimators.network_kernels import BATCH, HIDDEN
 
-TUNE = dict(
-    rate=0.006,
-    ridge=10.0,
-    lasso=0.1,
-    out=10.0,
-    epochs=15,
-    least=200_000,
-    most=2_000_000,
-    lasso2=0.5,
-    init=0.1,
-    second=1.0,
-    z=1.0,
-)
+_LEARNING_RATE = 0.006
+_FIRST_WEIGHTS = 0.1
+# The penalties fade with the rows, as a prior does. The lasso silences whole blocks of inputs; it
+# is strong while noise columns are still there, and then eases so as not to shrink the rest.
+_RIDGE = 10.0
+_SCREENING_LASSO, _FINAL_LASSO = 0.2, 0.05
+# A fit sees each row this often, beyond a start that every table needs, up to a limit.
+_EPOCHS, _STARTING_SAMPLES, _MOST_SAMPLES, _MOST_EPOCHS = 7, 180_000, 2_000_000, 150
 # Steps between returns to Python, which bounds both memory and the wait after Ctrl-C.
 _STEPS_AT_ONCE = 1000
 
@@ -100,7 +95,7 @@ class FoldNetwork:
         class_bias = np.pad(np.log(tally / tally.sum()), (0, -classes % HIDDEN))
         self.weights = np.vstack(
             [
-                rng.normal(0, TUNE["init"], (layout.first_class + classes, HIDDEN)),
+                rng.normal(0, _FIRST_WEIGHTS, (layout.first_class + classes, HIDDEN)),
                 np.zeros(HIDDEN),
                 class_bias.reshape(-1, HIDDEN),
             ]
@@ -111,11 +106,15 @@ class FoldNetwork:
         if self.size == 0:
             return
         layout = self.layout
-        samples = np.clip(TUNE["epochs"] * self.size, TUNE["least"], TUNE["most"])
-        steps = int(samples * (1 if screening else TUNE["second"])) // BATCH
+        samples = min(
+            _STARTING_SAMPLES + _EPOCHS * self.size,
+            _MOST_SAMPLES,
+            _MOST_EPOCHS * max(self.size, BATCH),
+        )
+        steps = int(samples) // BATCH
         warm_up = np.minimum(1, np.arange(1, steps + 1) / 50)
-        rates = TUNE["rate"] * warm_up * np.linspace(1, 0, steps)
-        penalty = self._penalty(playing, TUNE["lasso"] * (1 if screening else TUNE["lasso2"]))
+        rates = _LEARNING_RATE * warm_up * np.linspace(1, 0, steps)
+        penalty = self._penalty(playing, _SCREENING_LASSO if screening else _FINAL_LASSO)
         moments = np.zeros((2, *self.weights.shape), np.float32)
         order = self._sample(steps * BATCH)
         for done in range(0, steps, _STEPS_AT_ONCE):
@@ -144,12 +143,12 @@ class FoldNetwork:
         layout = self.layout
         biases = layout.first_class + layout.classes
         blocks = [
-            (first, last, TUNE["ridge"] / self.size, lasso / np.sqrt(self.size))
+            (first, last, _RIDGE / self.size, lasso / np.sqrt(self.size))
             for player, first, last in layout.blocks
             if playing[player]
         ]
         blocks += [
-            (layout.first_class, biases, TUNE["out"] / self.size, 0),
+            (layout.first_class, biases, _RIDGE / self.size, 0),
             (biases, len(self.weights), 0, 0),
         ]
         first, last, ridge, group = np.array(blocks).T.copy()

@@ -16,6 +16,7 @@ from fairbound.compiled import vector_kernel
 HIDDEN = 64
 LINEAR_UNITS = 8
 BATCH = 128
+_LEAST_ACTIVITY = np.where(np.arange(HIDDEN) < LINEAR_UNITS, -np.inf, 0).astype(np.float32)
 # No class is called impossible, which keeps one surprise from swamping a mean log loss.
 _SMALLEST_POSTERIOR = 1e-7
 
@@ -56,8 +57,8 @@ def _softmax(
     hidden: Singles, weights: Singles, first_class: int, active: Singles, out: Singles
 ) -> None:
     """Fill `active[HIDDEN]` and the posterior `out[class]` from the units' summed inputs."""
-    for unit in range(HIDDEN):
-        active[unit] = hidden[unit] if unit < LINEAR_UNITS or hidden[unit] > 0 else np.float32(0)
+    for unit in range(len(active)):
+        active[unit] = max(hidden[unit], _LEAST_ACTIVITY[unit])
     classes = len(out)
     top = np.float32(-np.inf)
     for outcome in range(classes):
@@ -80,29 +81,35 @@ def _adam_step(
 ) -> None:
     """Apply and clear the batch's summed `gradient`. `moments` is [2, row, HIDDEN]."""
     size = np.float32(rate * math.sqrt(1 - 0.99**step) / (1 - 0.9**step))
+    flat, slopes = weights.reshape(-1), gradient.reshape(-1)
+    means, powers = moments[0].reshape(-1), moments[1].reshape(-1)
     for block in range(len(penalty.first)):
+        span = slice(penalty.first[block] * HIDDEN, penalty.last[block] * HIDDEN)
+        own = flat[span]
         square = np.float32(1e-6)
-        for row in range(penalty.first[block], penalty.last[block]):
-            for unit in range(HIDDEN):
-                square += weights[row, unit] * weights[row, unit]
+        for place in range(len(own)):
+            square += own[place] * own[place]
         decay = np.float32(penalty.ridge[block] + penalty.lasso[block] / math.sqrt(square))
-        for row in range(penalty.first[block], penalty.last[block]):
-            for unit in range(HIDDEN):
-                slope = gradient[row, unit] * np.float32(1 / BATCH) + decay * weights[row, unit]
-                # The tiny constants keep idle weights out of slow subnormal arithmetic.
-                mean = (
-                    np.float32(0.9) * moments[0, row, unit]
-                    + np.float32(0.1) * slope
-                    + np.float32(1e-16)
-                )
-                power = (
-                    np.float32(0.99) * moments[1, row, unit]
-                    + np.float32(0.01) * slope * slope
-                    + np.float32(1e-10)
-                )
-                moments[0, row, unit], moments[1, row, unit] = mean, power
-                weights[row, unit] -= size * mean / math.sqrt(power)
-                gradient[row, unit] = 0
+        _adam_update(own, slopes[span], means[span], powers[span], decay, size)
+
+
+@vector_kernel
+def _adam_update(
+    weights: Singles,
+    gradient: Singles,
+    mean: Singles,
+    power: Singles,
+    decay: np.float32,
+    size: np.float32,
+) -> None:
+    single = np.float32
+    for place in range(len(weights)):
+        slope = gradient[place] * single(1 / BATCH) + decay * weights[place]
+        # The tiny constants keep idle weights out of slow subnormal arithmetic.
+        mean[place] = single(0.9) * mean[place] + single(0.1) * slope + single(1e-16)
+        power[place] = single(0.99) * power[place] + single(0.01) * slope * slope + single(1e-10)
+        weights[place] -= size * mean[place] / np.sqrt(power[place])
+        gradient[place] = 0
 
 
 @vector_kernel
@@ -180,7 +187,7 @@ def _back_to_hidden(
         for unit in range(HIDDEN):
             out[unit] += slope * weights[first_class + outcome, unit]
             gradient[first_class + outcome, unit] += slope * active[unit]
-    for unit in range(HIDDEN):
+    for unit in range(len(out)):
         out[unit] = out[unit] if active[unit] != 0 else np.float32(0)
         gradient[bias, unit] += out[unit]
 

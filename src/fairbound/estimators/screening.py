@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from fairbound.arrays import Floats
-from fairbound.estimators.network import TUNE
 from fairbound.estimators.scoring import Scorer
 from fairbound.threads import in_threads
 
 _BLOCK = 2048
 _FEWEST_ROW_ORDERS = 60_000
 _MOST_ORDERS = 16
-_Z95 = 1.96
+# In standard errors: the gain that keeps a player, and the reach of a 95% interval.
+_KEPT_ABOVE, _Z95 = 1.65, 1.96
 
 
 def screen(scorer: Scorer, keys: Sequence[int]) -> dict[int, float]:
@@ -41,7 +41,7 @@ def screen(scorer: Scorer, keys: Sequence[int]) -> dict[int, float]:
     return {
         player: float(most[place])
         for place, player in enumerate(players)
-        if gain[place] <= TUNE["z"] * error[place]
+        if gain[place] <= _KEPT_ABOVE * error[place]
     }
 
 

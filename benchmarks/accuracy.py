@@ -1,0 +1,148 @@
+"""How right the default settings are: `python -m benchmarks.accuracy --data FOLDER`.
+
+Synthetic worlds give errors and coverage against a known truth. Real tables, read from `--data`,
+give what can be known without one: noise, shuffles, a tuned peer, and a change of seed.
+"""
+
+import argparse
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import tables
+from benchmarks.worlds import ALPHAS, WORLDS
+from fairbound.analyses.attribute import attribute_of
+from fairbound.analyses.fit import fit_table
+from fairbound.analyses.frontier import frontier_of
+from fairbound.data import Options
+
+SCORED = ("dp", "eo", "dp_signed")
+
+
+def fitted(frame, seed=0):
+    return fit_table(frame, Options("label", "group", seed=seed))
+
+
+def print_row(*cells, header=False):
+    print(f"| {' | '.join(cells)} |" + header * f"\n|{'---|' * len(cells)}", flush=True)
+
+
+def relative_error(found, true):
+    return sum(abs(found[name] - true[name]) for name in true) / sum(map(abs, true.values()))
+
+
+def values(impacts):
+    return {name: impact["value"] for name, impact in impacts.items()}
+
+
+def noise_share(impacts, noise):
+    """The largest noise column beside the top column, under the worst measure."""
+    shares = [0.0]
+    for own in map(values, impacts.values()):
+        if top := max(map(abs, own.values())):
+            shares.append(max(abs(own.get(name, 0.0)) for name in noise) / top)
+    return max(shares)
+
+
+def score_world(world, rows, draws, *, frontier=True):
+    """Lists of each figure over the draws."""
+    truth, figures = world.impacts(), defaultdict(list)
+    for draw in range(draws):
+        fit = fitted(world.sample(rows, seed=draw))
+        impacts = attribute_of(fit, measures=SCORED).impacts
+        figures["noise"].append(noise_share(impacts, world.noise))
+        for measure in SCORED:
+            figures[measure].append(relative_error(values(impacts[measure]), truth[measure]))
+            for name in world.informative:
+                impact, true = impacts[measure][name], truth[measure][name]
+                figures["covered"].append(impact["low"] - 1e-4 <= true <= impact["high"] + 1e-4)
+                figures["half width"].append((impact["high"] - impact["low"]) / 2)
+                figures["miss"].append(impact["value"] - true)
+        if frontier:
+            points = frontier_of(fit, alphas=ALPHAS).to_dict()["points"]
+            pairs = list(zip(points, world.frontier().values(), strict=True))
+            figures["frontier"].append(max(abs(point["accuracy"] - true) for point, true in pairs))
+            figures["band"] += [point["low"] <= true <= point["high"] for point, true in pairs]
+    return figures
+
+
+def study_worlds(names, rows, draws):
+    print(f"\n{rows:,} rows, {draws} draws a world: mean (worst)\n")
+    titles = ("Largest noise", "Frontier, points", "Impacts covered", "Width", "Frontier covered")
+    print_row("World", *(f"`{measure}`" for measure in SCORED), *titles, header=True)
+    for name in names:
+        found = score_world(WORLDS[name], rows, draws)
+        needed = 1.96 * np.sqrt(np.mean(np.square(found["miss"])))
+        print_row(
+            name,
+            *(f"{np.mean(found[m]):.1%} ({max(found[m]):.1%})" for m in SCORED),
+            f"{max(found['noise']):.1%}",
+            f"{100 * np.mean(found['frontier']):.2f} ({100 * max(found['frontier']):.2f})",
+            f"{np.mean(found['covered']):.0%}",
+            f"{np.sqrt(np.mean(np.square(found['half width']))) / needed:.2f}",
+            f"{np.mean(found['band']):.0%}",
+        )
+
+
+def score_table(name, frame, shuffles):
+    from benchmarks.peers.boosting import tuned_accuracy
+
+    rng, rows = np.random.default_rng(0), len(frame)
+    noise = {
+        "added id": [f"P{number:07}" for number in rng.permutation(rows)],
+        "added code": [f"c{code}" for code in rng.integers(0, 300, rows)],
+        "added number": rng.normal(size=rows),
+    }
+    noisy = attribute_of(fitted(frame.assign(**noise)), measures=SCORED).impacts
+    fits = [fitted(frame, seed) for seed in (0, 1)]
+    first, second = (attribute_of(fit, measures=SCORED[:2]).impacts for fit in fits)
+    moved = max(relative_error(values(second[m]), values(first[m])) for m in SCORED[:2])
+    ours = frontier_of(fits[0], alphas=[1]).to_dict()["points"][0]["accuracy"]
+    used = [*fits[0].dataset.describe()["players"], "label", "group"]
+    peer = tuned_accuracy(frame[used], tables.coded_columns(name, frame))
+    blind = frontier_of(fitted(frame.assign(label=rng.permutation(frame.label))), alphas=ALPHAS)
+    floor = frame.label.value_counts(normalize=True).max()
+    lift = max(abs(point["accuracy"] - floor) for point in blind.to_dict()["points"])
+    alarms = sum(
+        bool(attribute_of(fitted(frame.assign(group=rng.permutation(frame.group)))).findings)
+        for _ in range(shuffles)
+    )
+    print_row(
+        name, f"{rows:,}", f"{noise_share(noisy, noise):.1%}", f"{100 * lift:.2f}",
+        f"{alarms} of {shuffles}", f"{ours:.2%}", f"{peer:.2%}", f"{moved:.1%}",
+    )  # fmt: skip
+
+
+def study_tables(names, folder, most_rows, shuffled_rows):
+    print()
+    titles = ("Largest noise", "Labels shuffled, points", "Groups shuffled, alarms")
+    print_row("Table", "Rows", *titles, "Frontier", "Tuned LightGBM", "Between seeds", header=True)
+    for name in names:
+        frame = tables.real_table(name, folder)
+        frame = frame.sample(min(most_rows, len(frame)), random_state=0, ignore_index=True)
+        score_table(name, frame, int(np.clip(shuffled_rows // len(frame), 2, 20)))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, help="folder of the real tables")
+    parser.add_argument("--worlds", nargs="*", default=list(WORLDS))
+    parser.add_argument("--tables", nargs="*", default=tables.NAMES)
+    parser.add_argument(
+        "--draws", type=int, nargs=2, default=(2, 6), help="at 30,000 and 3,000 rows"
+    )
+    parser.add_argument("--most-rows", type=int, default=60_000, help="sampled from a real table")
+    parser.add_argument(
+        "--shuffled-rows", type=int, default=150_000, help="over a table's shuffles"
+    )
+    asked = parser.parse_args()
+    for rows, draws in zip((30_000, 3000), asked.draws, strict=True):
+        if draws and asked.worlds:
+            study_worlds(asked.worlds, rows, draws)
+    if asked.data:
+        study_tables(asked.tables, asked.data, asked.most_rows, asked.shuffled_rows)
+
+
+if __name__ == "__main__":
+    main()
