@@ -17,7 +17,7 @@ from fairbound.analyses.intervals import bounds
 from fairbound.analyses.measures import Quantity
 from fairbound.analyses.quantities import Reading, read_quantities
 from fairbound.data.rows import Rows
-from fairbound.estimators.counts import Counts
+from fairbound.estimators.choice import fit_estimator
 from fairbound.estimators.estimate import Estimate, Estimator, observe
 
 _NOTHING = {"value": 0.0, "low": 0.0, "high": 0.0}
@@ -31,7 +31,7 @@ def disparity_of(fit: Fit, name: str, threshold: float, exempt: Collection[int])
         shared = {player: {**_NOTHING, "finding": False} for player in rows.players}
         rest = {"non_exempt": {"unique": _NOTHING, "conditional": _NOTHING}} if exempt else {}
         return {"total": _NOTHING, "shared": shared, **rest}
-    estimator = Counts(rows) if is_counted else _crossfit(rows, fit.options.seed)
+    estimator = fit_estimator(fit.estimator.name, rows, fit.options.seed)
     total = _total(estimator.rows)
     found = attribution(
         estimator, "dp_shared", precision=fit.options.precision, seed=fit.options.seed
@@ -49,12 +49,6 @@ def _decided(rows: Rows, name: str, threshold: float) -> Rows:
     made, label = np.unique(decision, return_inverse=True)
     labels = tuple(rows.labels[position] for position in made)
     return replace(rows, label=label.astype(np.int32), labels=labels, favorable=0, predictions={})
-
-
-def _crossfit(rows: Rows, seed: int) -> Estimator:
-    from fairbound.estimators.crossfit import fit_crossfit
-
-    return fit_crossfit(rows, seed=seed)
 
 
 def _total(rows: Rows) -> Reading:

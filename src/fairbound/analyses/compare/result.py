@@ -112,11 +112,16 @@ def compare(
     >>> round(result.models["rule"].epistemic_gap.value, 2)
     0.04
     """
-    check_request(fairness=fairness, use_sensitive=use_sensitive)
+    request = check_request(fairness=fairness, use_sensitive=use_sensitive)
     check_share("threshold", threshold)
     if predictions is None or (not isinstance(predictions, str) and len(predictions) == 0):
         raise InputError(_NO_MODELS)
-    fit = fit_table(data, Options(label, sensitive, **options), predictions=predictions)
+    fit = fit_table(
+        data,
+        Options(label, sensitive, **options),
+        predictions=predictions,
+        check=request.check_size,
+    )
     return compare_of(
         fit, fairness=fairness, use_sensitive=use_sensitive, threshold=threshold, exempt=exempt
     )

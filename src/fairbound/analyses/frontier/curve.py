@@ -1,5 +1,6 @@
 """Score solved points on the observed rows, and say how far each may be from the population's."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,6 +14,11 @@ from fairbound.analyses.intervals import Z95
 from fairbound.arrays import Floats
 from fairbound.estimators.estimate import Estimate
 from fairbound.solvers.frontier import Point, accuracy, confusion
+
+# A fitted rule falls short of the best one. Both figures were set on `benchmarks.worlds`: the room
+# left for that, in standard errors of an accuracy, and the share of the chance cost added back.
+_MODEL_ERROR = 0.7
+_REFUNDED = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +74,7 @@ class Curve:
         self._constraint_sizes = self.sizes[program.rate, program.group]
         self._label_shares = np.einsum("xay->y", self.estimate.observed)
         self._pair = self.rows.group * program.labels + self.rows.label
+        self._effective_size = self.rows.effective_size
         self._readings: dict[float, Reading] = {}
 
     @property
@@ -119,13 +126,26 @@ class Curve:
         influence = program.influence(point.prices, point.confusion)
         by_cell = influence.reshape(-1, program.labels) @ decisions.T
         terms = by_cell[self._pair, estimate.cell]
-        understated = self._chance_cost(point)
+        chance_cost = self._chance_cost(point)
         if self._counted:
             optimism = self._counted.optimism(influence)
-            return Reading(point, point.accuracy, optimism, understated, terms, point.confusion)
+            return Reading(point, point.accuracy, optimism, chance_cost, terms, point.confusion)
         observed = confusion(estimate.observed, decisions)
+        # Under Blackwell's method, the point's accuracy is a bound a little above its rule's.
         value = point.accuracy + float(accuracy(observed) - accuracy(point.confusion))
-        return Reading(point, value, 0.0, understated, terms, observed)
+        value += self._refund(value, chance_cost)
+        error = math.sqrt(max(value * (1 - value), 0) / self._effective_size)
+        return Reading(point, value, 0.0, _MODEL_ERROR * error, terms, observed)
+
+    def _refund(self, value: float, chance_cost: float) -> float:
+        """What to add back for the gaps between groups that only the fitted model has.
+
+        With many small groups they would make fairness look several points dearer than it is. The
+        refund nears the whole cost of fairness as the noise grows, and never passes it.
+        """
+        if chance_cost == 0 or (cost := self.unconstrained.value - value) <= 0:
+            return 0.0
+        return -cost * math.expm1(-_REFUNDED * chance_cost / cost)
 
     def _chance_cost(self, point: Point) -> float:
         """The accuracy that may have gone on closing gaps which are only sampling noise.
@@ -134,10 +154,14 @@ class Curve:
         than that noise, and ever less as the move stands clear of it. A rule that is driven towards
         a constant also hides, from the influences, the noise that a better rule would show.
         """
-        program, sizes = self.solver.program, self._constraint_sizes
-        rates = program.values(point.confusion)
-        free_rates = program.values(self.solver.unconstrained.confusion)
-        noise, free_noise = standard_errors(np.array([rates, free_rates]), sizes)
+        rates, (free_rates, free_noise) = self.solver.program.values(point.confusion), self._free
+        noise = standard_errors(rates, self._constraint_sizes)
         wasted = np.abs(point.prices) @ (noise**2 / np.hypot(noise, rates - free_rates))
         hidden = point.prices**2 @ np.maximum(free_noise**2 - noise**2, 0)
         return float(max(wasted, Z95 * np.sqrt(hidden)))
+
+    @cached_property
+    def _free(self) -> tuple[Floats, Floats]:
+        """Each constraint's rate under the unconstrained rule, and its standard error."""
+        rates = self.solver.program.values(self.solver.unconstrained.confusion)
+        return rates, standard_errors(rates, self._constraint_sizes)

@@ -51,10 +51,12 @@ def best_accuracy(curve: Curve) -> Interval:
     margin = float(curve.margin(top.terms))
     least = max(curve.floor, curve.least(1.0))
     value = max(top.value, least)
-    low = max(top.value - top.overstated - margin, _share_bounds(curve, least)[0])
-    widest = _share_bounds(curve, value)
-    high = max(value + margin, widest[1]) + top.understated
-    return Interval.around(value, min(low, widest[0]), high)
+    cautious = max(top.value - top.overstated, least)
+    low = max(
+        min(cautious - margin, _share_bounds(curve, cautious)[0]), _share_bounds(curve, least)[0]
+    )
+    high = max(value + margin, _share_bounds(curve, value)[1]) + top.understated
+    return Interval.around(value, low, high)
 
 
 def levels_at(curve: Curve, alphas: Sequence[float]) -> list[Level]:
@@ -88,6 +90,7 @@ def levels_at(curve: Curve, alphas: Sequence[float]) -> list[Level]:
         if (alpha >= narrowest and not curve.request.limits) or value == best.value:
             high, cost_low = best.high, 0.0
         low = min(max(low, least_low[least[place]]), best.low)
+        cost_high = min(cost_high, best.high - low)
         return Level(Interval.around(value, low, high), Interval.around(cost, cost_low, cost_high))
 
     return [level(grid.index(alpha)) for alpha in alphas]

@@ -147,7 +147,7 @@ def frontier(
     request = check_request(
         fairness=fairness, alphas=alphas, limits=limits, use_sensitive=use_sensitive, method=method
     )
-    fit = fit_table(data, Options(label, sensitive, **options))
+    fit = fit_table(data, Options(label, sensitive, **options), check=request.check_size)
     return frontier_of(fit, **vars(request))
 
 
@@ -241,12 +241,12 @@ def _warnings(curve: Curve, small: Sequence[str], points: Sequence[FrontierPoint
             f"{FEW_PEOPLE} people, so their intervals are wide. Pool groups with recode= or choose "
             "them with groups=."
         )
-    if curve.judged is not None:
-        if spared := _named(rows.groups, (pair_sums(rows, rows.weight) > 0) & ~curve.judged):
-            warnings.append(
-                f"The frontier does not constrain those rates of {listed(spared)} that rest on "
-                f"fewer than {TINY} people. estimator='counts' constrains every rate."
-            )
+    is_judged = np.True_ if curve.judged is None else curve.judged
+    if spared := _named(rows.groups, (pair_sums(rows, rows.weight) > 0) & ~is_judged):
+        warnings.append(
+            f"The frontier does not constrain those rates of {listed(spared)} that rest on "
+            f"fewer than {TINY} people. estimator='counts' constrains every rate."
+        )
     if loose := [point.alpha for point in points if point.history and point.gap > CLOSE_ENOUGH]:
         warnings.append(
             f"Blackwell's method ran out of rounds at alpha {listed(loose)}, so its bound may be "
