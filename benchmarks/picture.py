@@ -13,11 +13,12 @@ PICTURE = Path(__file__).parent.parent / "docs" / "report.png"
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 # The opening of the report, beside two of its chart sections.
 _SIDE_BY_SIDE = """
-.fairbound { max-width: none; padding: 36px 44px; column-count: 2; column-gap: 64px; }
+article.fairbound { max-width: none; padding: 36px 44px; column-count: 2; column-gap: 64px; }
 nav, aside, section[id]:not(#section-3, #section-4), #section-4 figure + figure,
-#section-3 figure:nth-child(n + 3) { display: none !important; }
+#section-3 figure:nth-child(n + 3), section[id] > p { display: none !important; }
 #section-3 { break-before: column; }
 #section-3 h2 { margin-top: 0; }
+#section-4 h2 { margin-top: 24px; }
 """
 
 

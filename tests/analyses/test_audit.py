@@ -1,8 +1,12 @@
 import hashlib
 import json
+import re
 
 import numpy as np
+import pandas as pd
 import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
 
 import fairbound as fb
 from fairbound.analyses import fit
@@ -65,6 +69,20 @@ def test_a_lone_person_breaks_nothing_and_is_not_described(estimator, rows):
     assert "alone" not in json.dumps(
         [document["points"], document["frontier_with_group"]["points"]]
     )
+
+
+@settings(max_examples=12)
+@given(
+    st.lists(st.tuples(*[st.integers(0, 2)] * 4, st.integers(1, 40)), min_size=2, max_size=14),
+    st.sampled_from(["demographic_parity", "equalized_odds", "equal_opportunity"]),
+)
+def test_any_small_table_gives_a_page_with_no_gaps_in_it(rows, fairness):
+    table = pd.DataFrame(rows, columns=["race", "approved", "x", "z", "n"])
+    assume(table.race.nunique() > 1 and table.approved.nunique() > 1)
+    options = {"weight": "n", "weight_kind": "frequency", "features": ["x", "z"]}
+    result = fb.audit(table, **ROLES, **options, fairness=fairness)
+    json.loads(result.to_json())
+    assert not re.search(r"\b(nan|inf|None)\b", result.to_html())
 
 
 def test_one_column_is_enough():

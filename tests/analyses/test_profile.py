@@ -84,6 +84,14 @@ def test_a_tiny_group_has_no_figures_and_sets_no_base_rate():
     assert "alone" not in json.dumps(found)
 
 
+def test_a_one_hot_family_shows_the_shares_of_the_column_it_came_from():
+    plain = profile(loans())["distributions"]["district"]["levels"]
+    family = profile(pd.get_dummies(loans(), columns=["district"], dtype=int))
+    assert family["distributions"]["district"]["levels"] == {
+        f"district_{level} = 1": pytest.approx(shares) for level, shares in plain.items()
+    }
+
+
 def test_many_levels_keep_the_telling_ones_and_pool_the_rest():
     table = loans()
     table["district"] = [f"d{code}" for code in np.random.default_rng(1).integers(60, size=4000)]

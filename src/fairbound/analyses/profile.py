@@ -10,12 +10,14 @@ import numpy as np
 
 from fairbound.analyses.frontier.rates import rate_sizes, standard_errors, violation_bounds, wilson
 from fairbound.analyses.intervals import Z95, family_wise_z
-from fairbound.arrays import Codes, Flags, Floats
+from fairbound.arrays import Codes, Flags, Floats, Indices
 from fairbound.data import Dataset
 from fairbound.data.rows import Column, Rows
 
 FEWEST_SHOWN = 10
 _MOST_LEVELS = 11
+
+Shares = dict[str, float | None]
 
 
 def profile_of(dataset: Dataset, players: Sequence[str]) -> dict[str, Any]:
@@ -46,7 +48,7 @@ def profile_of(dataset: Dataset, players: Sequence[str]) -> dict[str, Any]:
         "groups": groups,
         "base_rates": _disparity(names, rates[shown, rows.favorable], effective[shown]),
         "missing": {
-            column.name: _missing(rows, column, shown)
+            column.name: _having(rows, column, column.missing, shown)
             for column in rows.columns
             if column.missing is not None
         },
@@ -105,9 +107,7 @@ def _shares(rows: Rows, codes: Codes, levels: int) -> Floats:
     return np.asarray(weight / weight.sum(axis=0))
 
 
-def _publishable(
-    rows: Rows, codes: Codes, levels: int, shown: Flags
-) -> list[dict[str, float | None]]:
+def _publishable(rows: Rows, codes: Codes, levels: int, shown: Flags) -> list[Shares]:
     """For each level, the share of each shown group that has it, or None if that is a few."""
     shares = _shares(rows, codes, levels)
     is_few = (shares > 0) & (_headcounts(rows, codes, levels) < FEWEST_SHOWN)
@@ -120,8 +120,8 @@ def _publishable(
     ]
 
 
-def _missing(rows: Rows, column: Column, shown: Flags) -> dict[str, float | None]:
-    return _publishable(rows, (column.codes == column.missing).astype(np.int32), 2, shown)[1]
+def _having(rows: Rows, column: Column, level: int, shown: Flags) -> Shares:
+    return _publishable(rows, (column.codes == level).astype(np.int32), 2, shown)[1]
 
 
 def _contrast(rows: Rows, column: Column) -> Floats:
@@ -132,20 +132,36 @@ def _contrast(rows: Rows, column: Column) -> Floats:
     return np.asarray((np.abs(shares - overall) * sizes).sum(axis=1))
 
 
-def _distribution(rows: Rows, player: str, shown: Flags) -> dict[str, Any]:
-    """The levels that differ most between groups. A family is shown by its most telling column."""
-    members = [rows.columns[position] for position in rows.players[player]]
-    column = max(members, key=lambda member: _contrast(rows, member).sum())
+def _telling_levels(rows: Rows, column: Column) -> Indices:
+    """The levels that may be named, from the one that differs most between groups."""
     people = _headcounts(rows, column.codes, len(column.levels)).sum(axis=1)
-    telling = np.argsort(-_contrast(rows, column), kind="stable")
-    kept = np.sort(telling[people[telling] >= FEWEST_SHOWN][:_MOST_LEVELS])
+    # A yes-or-no column's two levels tie, and its last is the one to show.
+    telling = np.argsort(_contrast(rows, column).round(12), kind="stable")[::-1]
+    return np.asarray(telling[people[telling] >= FEWEST_SHOWN])
+
+
+def _distribution(rows: Rows, player: str, shown: Flags) -> dict[str, Any]:
+    """Each group's share of the levels that differ most, and of all the others together."""
+    column, *relatives = (rows.columns[position] for position in rows.players[player])
+    if relatives:
+        return {"levels": _family_levels(rows, [column, *relatives], shown), "other": None}
+    kept = np.sort(_telling_levels(rows, column)[:_MOST_LEVELS])
     if column.numbers is None:
-        kept = kept[np.argsort(-people[kept], kind="stable")]
+        kept = kept[np.argsort(-np.bincount(column.codes, rows.weight)[kept], kind="stable")]
     place = np.full(len(column.levels), len(kept), np.int32)
     place[kept] = np.arange(len(kept))
     *levels, rest = _publishable(rows, place[column.codes], len(kept) + 1, shown)
     return {
-        "column": column.name,
         "levels": {column.levels[at]: shares for at, shares in zip(kept, levels, strict=True)},
         "other": rest if len(kept) < len(column.levels) else None,
+    }
+
+
+def _family_levels(rows: Rows, members: Sequence[Column], shown: Flags) -> dict[str, Shares]:
+    """One level from each of the members that differ most."""
+    ranked = sorted(members, key=lambda member: -_contrast(rows, member).max())
+    return {
+        f"{member.name} = {member.levels[level]}": _having(rows, member, level, shown)
+        for member in ranked[:_MOST_LEVELS]
+        for level in _telling_levels(rows, member)[:1]
     }

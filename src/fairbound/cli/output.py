@@ -66,7 +66,7 @@ class Output:
             from fairbound.report.terminal import show
 
             if isinstance(sys.stdout, io.TextIOWrapper):
-                sys.stdout.reconfigure(errors="replace")
+                sys.stdout.reconfigure(encoding="utf-8")
             show(summarize(result.to_dict()))
         sys.stdout.flush()
 

@@ -99,14 +99,20 @@ def _draw_plane(axes: Axes, chart: Plane) -> None:
     for curve in chart.curves:
         colour = COLOURS[curve.colour]
         axes.fill_between(curve.x, curve.low, curve.high, color=colour, alpha=0.15, linewidth=0)
-        axes.plot(curve.x, curve.y, ".-", color=colour, label=literal(curve.name))
+        axes.plot(
+            curve.x,
+            curve.y,
+            (".-", ".--")[curve.colour % 2],
+            color=colour,
+            label=literal(curve.name),
+        )
     if chart.level:
-        axes.axhline(chart.level[1], color=MUTED, linestyle="--", label=literal(chart.level[0]))
+        axes.axhline(chart.level[1], color=MUTED, linestyle=":", label=literal(chart.level[0]))
     for dot in chart.dots:
         colour = MUTED if dot.colour is None else COLOURS[dot.colour]
         axes.plot(dot.x_span, [dot.y] * 2, [dot.x] * 2, dot.y_span, color=colour, linewidth=0.8)
         axes.plot(dot.x, dot.y, "o", color=colour, markersize=5)
-    for label in Plot.of(chart).labels(chart.dots):
+    for label in (one for one in Plot.of(chart).labels(chart.dots) if not one.crowded):
         axes.annotate(
             literal(label.text),
             (label.dot.x, label.dot.y),

@@ -69,8 +69,10 @@ class Plot:
         xs = [0.0, *(x for curve in plane.curves for x in curve.x), *(d.x for d in plane.dots)]
         ys = [y for curve in plane.curves for y in (*curve.low, *curve.high, *curve.y)]
         ys += [y for dot in plane.dots for y in (dot.y, *dot.y_span)]
-        xs += [x for dot in plane.dots for x in dot.x_span if not plane.curves]
-        return cls(Axis.over(xs), Axis.over([*ys, plane.level[1] if plane.level else 0.0]))
+        if not plane.curves:
+            xs += [x for dot in plane.dots for x in dot.x_span]
+            ys.append(0.0)
+        return cls(Axis.over(xs), Axis.over([*ys, plane.level[1]] if plane.level else ys))
 
     def x(self, value: float) -> float:
         return min(max(self.across.at(value), 0), 100)

@@ -9,7 +9,7 @@ from rich.console import Console, Group, RenderableType
 from rich.text import Text
 
 from fairbound.report.blocks import Bullets, Paragraph, Summary, Table, Terms
-from fairbound.report.words import parts
+from fairbound.report.words import compact, parts
 
 _WIDTH = 100
 _STYLES = {None: "", "name": "", "quoted": "cyan", "interval": "dim"}
@@ -73,7 +73,7 @@ def _table(block: Table) -> rich_table.Table:
         words = position < block.text_columns
         table.add_column(_text(heading), justify="left" if words else "right", overflow="fold")
     for row in block.rows:
-        table.add_row(*map(_text, row))
+        table.add_row(*(_text(compact(cell)) for cell in row))
     return table
 
 

@@ -14,6 +14,7 @@ from fairbound.report.blocks import Document, Format
 _MARKS = {"name": "\x11", "quoted": "\x12", "interval": "\x13"}
 _STYLES = {mark: style for style, mark in _MARKS.items()}
 _MARKED = re.compile("([\x11-\x13])(.*?)\x14", re.DOTALL)
+_POSITIVE_SPAN = re.compile("(\x13[(][0-9.,]+) to ")
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _LONGEST_NAME = 60
 
@@ -108,6 +109,11 @@ def digits_for(values: Sequence[float]) -> Format:
 
 def span(low: float, high: float, show: Format) -> str:
     return _marked("interval", f"({show(low).removesuffix('%')} to {show(high)})")
+
+
+def compact(text: str) -> str:
+    """The text with `(1 to 2)` as `(1–2)`. A dash beside a minus sign would be misread."""
+    return _POSITIVE_SPAN.sub("\\1–", text)
 
 
 def estimate(entry: Document, show: Format, *, key: str = "value", unit: str = "") -> str:

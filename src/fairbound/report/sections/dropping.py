@@ -1,6 +1,6 @@
 """What dropping columns would do: named scenarios, and a search over sets."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from fairbound.report.blocks import (
     Block,
@@ -98,7 +98,8 @@ def whatif_section(whatif: Document, *, brief: bool) -> Section:
     opening = Paragraph(
         "Dropping a proxy may change little, because other columns can take its place. Each row "
         "describes the most accurate classifier on the columns that remain, with no constraint on "
-        "its fairness."
+        "its fairness. Where figures are estimated, one model serves every scenario, so the first "
+        "row can differ a little from the frontier."
     )
     return Section(
         "What if columns are dropped",
@@ -114,19 +115,23 @@ def _spaced(sets: Sequence[Document]) -> Sequence[Document]:
     return [sets[round(step * (len(sets) - 1) / (_MOST_SETS - 1))] for step in range(_MOST_SETS)]
 
 
-def _set_name(entry: Document) -> str:
-    if not entry["drop"] or not entry["columns"]:
-        return "no column" if entry["drop"] else "all columns"
-    if len(entry["columns"]) < len(entry["drop"]):
-        return f"only {_names(entry['columns'], 6)}"
+def _set_name(entry: Document, silent: Collection[str]) -> str:
+    kept = [column for column in entry["columns"] if column not in silent]
+    if not entry["drop"]:
+        return "all columns"
+    if len(kept) < len(entry["drop"]):
+        return f"only {_names(kept, 6)}"
     return f"all but {_names(entry['drop'], 6)}"
 
 
 def search_section(search: Document, *, brief: bool) -> Section:
-    found = _spaced([entry for entry in search["sets"] if entry["drop"]])
+    silent = set(search["screened_out"])
+    found = _spaced([s for s in search["sets"] if s["drop"] and set(s["columns"]) - silent])
     sets = {str(place): entry for place, entry in enumerate([*found, search["baseline"]], 1)}
     metric = criterion([search["fairness"]])
     kept = f" Every set keeps {quoted_list(search['keep'])}." if search["keep"] else ""
+    if silent:
+        kept += " Columns that showed no signal are not listed."
     how = "all" if search["method"] == "exact" else "a greedy choice of"
     beaten = sum(entry["constraining_is_better"] for entry in found)
     opening = Paragraph(
@@ -136,21 +141,23 @@ def search_section(search: Document, *, brief: bool) -> Section:
             f"For {beaten} of the {len(found)}, keeping every column and constraining the model "
             "is clearly more accurate at the same gap."
             if found
-            else "No smaller set did better than all the columns."
+            else "No smaller set did better than either all the columns or none."
         )
     )
     table = Table(
         "Sets of columns",
-        ["Set", "Accuracy", "Gap, points", "Gain from constraining instead, points"],
+        ["Set", "Accuracy", "Gap, points", "Gain by constraining"],
         [
             [
-                f"{place}. {_set_name(entry)}",
+                f"{place}. {_set_name(entry, silent)}",
                 stated(entry, "accuracy", percent),
                 stated(entry, "gap", points),
                 estimate(entry["shortfall"], points),
             ]
             for place, entry in sets.items()
         ],
+        note="The gain is the points of accuracy that a constrained model on all the columns adds "
+        f"at the same gap. {INTERVALS}",
     )
     blocks: list[Block] = [opening, _search_chart(search, sets), table]
     return Section("Other sets of columns", blocks, [opening, table] if brief else [])
@@ -159,7 +166,7 @@ def search_section(search: Document, *, brief: bool) -> Section:
 def _search_chart(search: Document, sets: Document) -> Plane:
     alphas, best = ([point[key] for point in search["frontier"]] for key in ("alpha", "accuracy"))
     dots = [
-        Dot(place, own["gap"], own["accuracy"], ends(own, "gap"), ends(own, "accuracy"), colour=1)
+        Dot(place, own["gap"], own["accuracy"], (own["gap"],) * 2, ends(own, "accuracy"), colour=1)
         for place, own in sets.items()
     ]
     return Plane(
@@ -169,5 +176,4 @@ def _search_chart(search: Document, sets: Document) -> Plane:
         "Accuracy",
         [Curve("All columns, constrained", alphas, best, best, best)],
         dots,
-        ("Always the commonest label", search["label_floor"]),
     )

@@ -18,7 +18,6 @@ from fairbound.report.blocks import (
     Section,
     Table,
 )
-from fairbound.report.layout import Axis
 from fairbound.report.sections.common import INTERVALS, criterion, ends, sensitive, stated
 from fairbound.report.words import (
     bits,
@@ -35,7 +34,7 @@ from fairbound.report.words import (
 _TABLE_LEVELS = (0, 0.01, 0.02, 0.03, 0.05, 0.1, 0.15, 0.2, 0.3)
 _SPOKEN_LEVELS = (0, 0.02, 0.05, 0.1)
 _MOST_MODELS_SPOKEN, _MOST_BARS = 3, 6
-_NO_COST = 0.0005
+_NO_COST, _NOTABLE_EXCESS = 0.0005, 0.03
 _ASKS_FOR = {
     "demographic_parity": "the same rate of each decision",
     "equalized_odds": "the same rate of each error",
@@ -92,6 +91,11 @@ def cost_findings(frontier: Document) -> Iterator[Finding]:
         first, *rest = ((estimate(p["cost"], points), p["alpha"]) for p in looser)
         costs = [f"{first[0]} if a gap of {_within(first[1])} is allowed"]
         text += f" It costs {joined(costs + [f'{cost} at {level(at)}' for cost, at in rest])}."
+    if strictest["violation"] > strictest["alpha"] + _NOTABLE_EXCESS:
+        text += (
+            f" On the observed rows the strictest rule still left a gap of "
+            f"{points(strictest['violation'])} points, some of it noise."
+        )
     yield Finding(f"{points(strictest['cost']['value'])} points", f"of accuracy to {aim}", text)
 
 
@@ -115,7 +119,7 @@ def _chart(
         for model, own in models.items()
     ]
     first = frontiers[0]
-    reach = Axis.over([0, first["binding_alpha"], 0.02, *(dot.x for dot in dots)]).ticks[-1]
+    reach = max([first["binding_alpha"], 0.02, *(dot.x for dot in dots)])
     curves = [_curve(frontier, reach) for frontier in frontiers]
     if raised:
         curves.append(replace(_curve(raised, reach), name="Raised by the models' scores", colour=3))

@@ -34,20 +34,27 @@ def base_rate_findings(document: Document) -> Iterator[Finding]:
     gap = document["profile"]["base_rates"]
     if gap is None:
         return
-    groups, favorable = document["profile"]["groups"], document["favorable"]
-    highest, lowest = (
-        f"{estimate(groups[gap[end]]['rates'][favorable], percent)} for {quoted(gap[end])}"
-        for end in ("highest", "lowest")
-    )
+    groups = document["profile"]["groups"]
+
+    def rate(group: str) -> str:
+        own = groups[group]["rates"][document["favorable"]]
+        return f"{estimate(own, percent)} for {quoted(group)}"
+
+    highest, lowest = rate(gap["highest"]), rate(gap["lowest"])
     spread = (
         f"is {highest} and {lowest}" if len(groups) == 2 else f"runs from {lowest} to {highest}"
     )
-    yield Finding(
-        f"{points(gap['difference']['value'])} points",
-        "between the groups' base rates",
+    text = (
         f"The rate of {_outcome(document)} {spread}. The difference is "
         f"{estimate(gap['difference'], points, unit=' points')}, and the ratio is "
-        f"{estimate(gap['ratio'], lambda ratio: decimal(ratio, 2))}.",
+        f"{estimate(gap['ratio'], lambda ratio: decimal(ratio, 2))}."
+    )
+    # The extremes often belong to small groups, and then say little about most people.
+    if set(largest := _largest(document, 2)) != {gap["highest"], gap["lowest"]}:
+        text += f" The two largest groups have {' and '.join(map(rate, largest))}."
+    between = "the two" if len(groups) == 2 else "the highest and lowest"
+    yield Finding(
+        f"{points(gap['difference']['value'])} points", f"between {between} base rates", text
     )
 
 
@@ -110,7 +117,9 @@ def _missing(document: Document) -> Iterator[Block]:
     if not missing:
         yield Paragraph("No audited column has a missing value.")
     elif _largest(document):
-        uneven = sorted(missing, key=lambda column: -_range(missing[column]))[:_MOST_MISSING]
+        uneven = sorted(missing, key=lambda column: -_unevenness(document, missing[column]))[
+            :_MOST_MISSING
+        ]
         note = "The share of each group with no value. Being missing can itself reveal the group."
         if len(uneven) < len(missing):
             note += f" These are the most uneven of {len(missing)} columns with gaps."
@@ -118,9 +127,10 @@ def _missing(document: Document) -> Iterator[Block]:
         yield _spread(document, "Missing values by group", note + _few(document, shares), shares)
 
 
-def _range(shares: Shares) -> float:
-    known = [share or 0.0 for share in shares.values()]
-    return max(known) - min(known)
+def _unevenness(document: Document, shares: Shares) -> float:
+    """The distance from the largest group, with each other group counted by its size."""
+    groups, usual = document["profile"]["groups"], shares[_largest(document)[0]] or 0.0
+    return float(sum(groups[g]["share"] * abs((own or 0.0) - usual) for g, own in shares.items()))
 
 
 def proxies_sections(document: Document) -> Iterator[Section]:
@@ -130,8 +140,7 @@ def proxies_sections(document: Document) -> Iterator[Section]:
     for player, found in document["profile"]["distributions"].items():
         shares = {name(level): own for level, own in found["levels"].items()}
         shares |= {"all other values": found["other"]} if found["other"] else {}
-        family = "" if found["column"] == player else f", of the family {quoted(player)}"
-        charts.append(_spread(document, quoted(found["column"]) + family, "", shares))
+        charts.append(_spread(document, quoted(player), "", shares))
         every |= {player + level: own for level, own in shares.items()}
     if charts and _largest(document):
         opening = (
@@ -142,11 +151,10 @@ def proxies_sections(document: Document) -> Iterator[Section]:
         yield Section("Why the top columns are proxies", blocks)
 
 
-def _largest(document: Document) -> Sequence[str]:
-    """The groups that charts have room for, in their usual order."""
+def _largest(document: Document, most: int = _MOST_GROUPS) -> Sequence[str]:
+    """The largest groups that may be shown, from the largest down."""
     shares = {g: entry["share"] for g, entry in document["profile"]["groups"].items() if entry}
-    largest = sorted(shares, key=lambda group: -shares[group])[:_MOST_GROUPS]
-    return [group for group in shares if group in largest]
+    return sorted(shares, key=lambda group: -shares[group])[:most]
 
 
 def _spread(document: Document, title: str, note: str, shares: Mapping[str, Shares]) -> Spread:

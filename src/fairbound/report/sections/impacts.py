@@ -35,7 +35,7 @@ _MOST_BARS, _FEW_BARS, _BRIEF_ROWS, _MEASURES_ACROSS = 15, 8, 40, 5
 _BULK = 0.8
 _PLAIN_MEASURES = {
     "dp": ("What each column reveals of the group", "The measure for demographic parity."),
-    "eo": ("The same, given the label", "The measure for equalized odds."),
+    "eo": ("What each reveals, given the label", "The measure for equalized odds."),
     "dp_shared": (
         "What each column and the label both reveal",
         "Only what the label also reveals.",
@@ -51,6 +51,13 @@ _PLAIN_MEASURES = {
 def _ranked(document: Document, measure: str) -> list[str]:
     impacts = document["impacts"][measure]
     return sorted(impacts, key=lambda c: (-abs(impacts[c]["value"]), -impacts[c]["high"]))
+
+
+def _leading(document: Document, measure: str, most: int) -> list[str]:
+    """The top columns. Those that showed no signal all look alike, so two stand for them."""
+    ranked, aside = _ranked(document, measure), set(document["screened_out"])
+    silent = [column for column in ranked if column in aside]
+    return [*(column for column in ranked if column not in aside), *silent[:2]][:most]
 
 
 def _share(document: Document, measure: str, column: str) -> dict[str, float]:
@@ -75,8 +82,7 @@ def column_findings(document: Document) -> Iterator[Finding]:
         )
         text = f"{first} of the information in {group}"
         text += f", followed by {joined(others)}." if others else "."
-        text += f" Of {counted(len(impacts), 'column')}, {len(found)} stand"
-        text += f"{'' if others else 's'} out from chance."
+        text += f" In all, {counted(len(found), 'column stands', 'columns stand')} out from chance."
         running = list(accumulate(impacts[column]["value"] for column in found))
         few = 1 + bisect_left(running, _BULK * running[-1])
         part = running[few - 1] / max(document["totals"]["dp"]["value"], running[-1])
@@ -97,14 +103,14 @@ def column_findings(document: Document) -> Iterator[Finding]:
 def share_bars(document: Document, measure: str, most: int = _FEW_BARS) -> Bars:
     """The largest impacts, as shares of the group's entropy or, for accuracy, of the label's."""
     title, note = _PLAIN_MEASURES[measure]
-    impacts, columns = document["impacts"][measure], _ranked(document, measure)
+    impacts = document["impacts"][measure]
     bars = [
         Bar(name(column), **_share(document, measure, column), clear=impacts[column]["finding"])
-        for column in columns[:most]
+        for column in _leading(document, measure, most)
     ]
     show = percent if max(bar.high for bar in bars) >= 0.05 else fine_percent
     whole = quoted(document["label"]) if measure == "accuracy" else sensitive(document)
-    note = f"{note} As a share of the information in {whole}{_top(len(bars), len(columns))}."
+    note = f"{note} As a share of the information in {whole}{_top(len(bars), len(impacts))}."
     return Bars(f"{title} ({measure})", note, bars, show, 2 * (measure == "accuracy"))
 
 
@@ -113,12 +119,12 @@ def _top(shown: int, columns: int) -> str:
 
 
 def _bit_bars(document: Document, measure: str) -> Bars:
-    impacts, columns = document["impacts"][measure], _ranked(document, measure)
+    impacts = document["impacts"][measure]
     bars = [
         Bar(name(c), *(impacts[c][key] for key in ("value", "low", "high", "finding")))
-        for c in columns[:_MOST_BARS]
+        for c in _leading(document, measure, _MOST_BARS)
     ]
-    note = f"In bits{_top(len(bars), len(columns))}."
+    note = f"In bits{_top(len(bars), len(impacts))}."
     show = digits_for([bar.value for bar in bars])
     return Bars(name(measure), note, bars, show, 2 * (measure == "accuracy"))
 
@@ -160,13 +166,13 @@ def audit_impacts_section(document: Document) -> Section:
         Gallery([share_bars(document, "eo"), share_bars(document, "accuracy")]),
         *_trade_off(document),
     ]
-    measures, columns = ("dp", "eo", "accuracy"), _ranked(document, "dp")
+    measures = ("dp", "eo", "accuracy")
     rows = [
         [name(column), *(estimate(_share(document, m, column), percent) for m in measures)]
-        for column in columns[:_FEW_BARS]
+        for column in _leading(document, "dp", _FEW_BARS)
     ]
     head = ["Column", "Reveals group (dp)", "Given the label (eo)", "Tells of label"]
-    title = f"Each column's share of the information{_top(len(rows), len(columns))}"
+    title = f"Each column's share of the information{_top(len(rows), len(document['players']))}"
     return Section("Which columns carry the group", blocks, [Table(title, head, rows)])
 
 
