@@ -147,6 +147,7 @@ def test_the_callers_model_is_left_unfitted(small):
         ({"model": LinearRegression()}, "must be a scikit-learn classifier"),
         ({"model": LogisticRegression(C=-1)}, "could not be fitted"),
         ({"model": KNeighborsClassifier(), "weight": "x3"}, "takes no sample_weight"),
+        ({"model": KNeighborsClassifier(5000)}, "could not predict"),
         ({"methods": "median"}, "no method 'median'"),
         ({"methods": []}, "methods is empty"),
         ({"repeats": 0}, "repeats must be"),

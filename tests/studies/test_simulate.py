@@ -73,6 +73,15 @@ def test_a_draw_changes_the_rows_and_a_seed_the_graph():
     assert first.graph.parameters == PAPER_GRID[900]
 
 
+def test_a_graph_is_connected_by_features_and_not_by_the_direct_link():
+    def connected(**shape):
+        return fb.simulate(rows=1, direct_link=True, confounders=2, **shape).graph.connected
+
+    assert connected(density=1, label_density=1)
+    assert not connected(density=0, label_density=1)
+    assert not connected(density=1, label_density=0)
+
+
 def test_standardized_features_have_unit_variance_in_a_wide_graph():
     world = fb.simulate(rows=5000, features=60, confounders=3, standardize=True, bins=0)
     np.testing.assert_allclose(world.data.iloc[:, :60].std(), 1, atol=0.06)

@@ -131,6 +131,7 @@ def synthetic_study(
     graphs: int | None = None,
     draws: int | None = None,
     rows: int | None = None,
+    connected: bool = False,
     standardize: Standardize = False,
     seed: Seed = 0,
     folder: Folder = _FOLDER,
@@ -142,10 +143,11 @@ def synthetic_study(
         graphs: How many of the grid's 2,160 graphs to take. By default all.
         draws: Tables from each graph. By default 10.
         rows: Rows in each table. By default 100,000.
+        connected: Leave out graphs where the group acts on no feature, or none on the label.
     """
-    size = given(graphs=graphs, draws=draws, rows=rows)
+    chosen = given(graphs=graphs, draws=draws, rows=rows, connected=connected)
     output.deliver(
-        lambda: fb.synthetic_study(standardize=standardize, seed=seed, folder=folder, **size)
+        lambda: fb.synthetic_study(standardize=standardize, seed=seed, folder=folder, **chosen)
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from fairbound.report.blocks import Bar, Bars, Document, Paragraph, Section, Table
 from fairbound.report.impact_charts import study_charts
-from fairbound.report.words import bits, counted, decimal, name, percent, points, visible
+from fairbound.report.words import bits, counted, decimal, joined, name, percent, points, visible
 
 _SCORES = {"dp": "DP", "eo": "EO", "eop_0": "EOP 0", "eop_1": "EOP 1", "accuracy": "Accuracy"}
 _METHODS = {"mean": "Set to its mean", "retrain": "Dropped and retrained"}
@@ -40,8 +40,10 @@ def synthetic_study_sections(document: Document) -> list[Section]:
     """The paper's tables beside ours, the forecasts that it lacks, and its figures."""
     paper, counts = document["paper"], document["graphs"]
     pooled, own = document["errors"]["pooled"]["mean"], document["errors"]["own"]
+    variant = [option for option in ("connected", "standardize") if document[option]]
+    graphs = counted(counts["all"], "graph") + (f" ({joined(variant)})" if variant else "")
     size = Paragraph(
-        f"{counted(counts['all'], 'graph')}, each with {counted(document['draws'], 'table')} of "
+        f"{graphs}, each with {counted(document['draws'], 'table')} of "
         f"{counted(document['rows']['each'], 'row')}. The paper's figures are in brackets."
     )
     tables = [

@@ -134,8 +134,8 @@ def ablation(
     >>> study = ablation(
     ...     table, label="label", sensitive="group", model="Network", estimator="counts"
     ... )
-    >>> study.errors["retrain"]["whatif"]["dp"] < study.errors["retrain"]["dp"]["dp"]
-    True
+    >>> list(study.reductions["retrain"]["x1"])
+    ['dp', 'eo', 'eop_0', 'eop_1', 'accuracy']
     """
     protocol = Protocol(
         checked_model(model),

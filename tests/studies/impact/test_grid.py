@@ -51,6 +51,14 @@ def test_a_larger_run_reuses_the_records_of_a_smaller_one(tmp_path):
     assert json.loads(resumed.to_json())["graphs"]["all"] == 5
 
 
+def test_connected_leaves_out_graphs_whose_columns_say_nothing_of_the_group(tmp_path):
+    def least_bits(folder, **options):
+        fb.synthetic_study(graphs=16, draws=1, rows=20_000, folder=folder, **options)
+        return min(np.sum(json.loads(path.read_text())["dp"]) for path in folder.iterdir())
+
+    assert least_bits(tmp_path / "all") < least_bits(tmp_path / "some", connected=True)
+
+
 @pytest.mark.slow
 def test_two_processes_give_the_result_of_one(monkeypatch):
     alone = fb.synthetic_study(graphs=4, draws=2).to_dict()

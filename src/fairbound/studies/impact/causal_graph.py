@@ -111,6 +111,12 @@ class Graph:
             for parent, child in np.argwhere(self.weights)
         }
 
+    @property
+    def connected(self) -> bool:
+        """Whether the group acts on some feature, and some feature acts on the label."""
+        features = slice(1 + self.parameters.confounders, -1)
+        return bool(self.weights[0, features].any() and self.weights[features, -1].any())
+
     def sample(self, rows: int, rng: np.random.Generator) -> Floats:
         """Draw [x1 … xn, group, label] × rows. The group and the label are 0 or 1."""
         roots = 1 + self.parameters.confounders

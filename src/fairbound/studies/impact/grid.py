@@ -75,6 +75,7 @@ def synthetic_study(
     graphs: int = len(PAPER_GRID),
     draws: int = PAPER_DRAWS,
     rows: int = PAPER_ROWS,
+    connected: bool = False,
     standardize: bool = False,
     seed: int = 0,
     folder: str | Path | None = None,
@@ -89,6 +90,9 @@ def synthetic_study(
         The number of tables from each graph.
     rows
         The number of rows in a table.
+    connected
+        Leave out graphs in which the group acts on no feature, or no feature on the label.
+        In most of those the DP gap is only noise.
     standardize
         Scale each feature to variance 1 before it acts on others, which the paper's equations
         do not. It shows how much the findings owe to the generator.
@@ -105,14 +109,18 @@ def synthetic_study(
     require_count("draws", draws)
     require_count("rows", rows, least=_FEWEST_ROWS, most=_MOST_ROWS)
     require_count("seed", seed, least=0)
-    places = np.sort(np.random.default_rng(seed).permutation(len(PAPER_GRID))[:graphs]).tolist()
+    order = np.random.default_rng(seed).permutation(len(PAPER_GRID)).tolist()
+    if connected:
+        order = [at for at in order if seeded_graph(PAPER_GRID[at], seed=seed, grid=at).connected]
+    places = sorted(order[:graphs])
     settings = {"draws": int(draws), "standardize": bool(standardize), "seed": int(seed)}
     jobs = [{"grid": place, "rows": int(rows), **settings} for place in places]
     records = run_jobs(study_graph, jobs, folder=folder, description="Synthetic study")
-    total = int(graphs * draws * rows)
+    total = int(len(places) * draws * rows)
     about = {
         "rows": {"read": total, "used": total, "each": int(rows)},
         "estimator": Counts.name,
+        "connected": bool(connected),
         **settings,
         "warnings": [],
     }

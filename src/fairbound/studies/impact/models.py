@@ -72,6 +72,14 @@ def fitted(model: Any, matrix: Singles, label: Codes, people: Indices, weight: F
         ) from error
 
 
+def predictions(model: Any, matrix: Singles) -> Indices:
+    """The label that a fitted model gives each row."""
+    try:
+        return np.ravel(model.predict(matrix)).astype(np.int64)
+    except ValueError as error:
+        raise InputError(f"{type(model).__name__} could not predict. It said: {error}") from error
+
+
 def _regresses(model: Any) -> bool:
     return hasattr(model, "__sklearn_tags__") and bool(is_regressor(model))
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from fairbound.arrays import Floats, Indices, Singles
+from fairbound.arrays import Flags, Floats, Indices, Singles
 from fairbound.data.rows import Rows
 from fairbound.errors import InputError
 from fairbound.solvers.frontier import row_confusion
 from fairbound.studies.design import design_matrix
-from fairbound.studies.impact.models import fitted, seeded
+from fairbound.studies.impact.models import fitted, predictions, seeded
 from fairbound.studies.impact.scores import scores
 
 METHODS = ("mean", "retrain")
@@ -45,7 +45,7 @@ class Trial:
     def substituted(self, kept: Collection[int]) -> Floats:
         """The test confusion of the whole model, when other columns are set to their means."""
         matrix = np.where(self._inputs(kept), self._test_matrix, self._means)
-        return self._confusion(self._whole_model.predict(matrix))
+        return self._confusion(predictions(self._whole_model, matrix))
 
     def retrained(self, kept: Collection[int]) -> Floats:
         """The test confusion of a model trained on these columns alone."""
@@ -54,7 +54,7 @@ class Trial:
             commonest = np.bincount(self.rows.label[self.train], self.train_weight).argmax()
             return self._confusion(np.full(len(self.test), commonest))
         model = self._fitted(self._train_matrix[:, inputs])
-        return self._confusion(model.predict(self._test_matrix[:, inputs]))
+        return self._confusion(predictions(model, self._test_matrix[:, inputs]))
 
     def baseline(self) -> Floats:
         """The scores with every column."""
@@ -78,15 +78,15 @@ class Trial:
         label = self.rows.label[self.train]
         return fitted(self.model, matrix, label, self.train_people, self.train_weight)
 
-    def _inputs(self, kept: Collection[int]) -> Any:
+    def _inputs(self, kept: Collection[int]) -> Flags:
         chosen = np.zeros(self._test_matrix.shape[1], dtype=bool)
         for player in kept:
             chosen[self._positions[player]] = True
         return chosen
 
-    def _confusion(self, predicted: Any) -> Floats:
+    def _confusion(self, predicted: Indices) -> Floats:
         rows, test = self.rows, self.test
-        decisions = np.eye(len(rows.labels))[np.ravel(predicted).astype(np.int64)]
+        decisions = np.eye(len(rows.labels))[predicted]
         return row_confusion(
             rows.group[test], rows.label[test], self.test_weight, decisions, len(rows.groups)
         )
