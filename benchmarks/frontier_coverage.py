@@ -50,9 +50,7 @@ def coverage(masses, size, draws, rng):
 
 def main():
     rng = np.random.default_rng(1)
-    print(
-        "| Cells | Rows | Accuracy covered (worst table) | Width | Cost covered (worst) | Width |"
-    )
+    print("| Cells | Rows | Accuracy covered (worst) | Width | Cost covered (worst) | Width |")
     print("|---|---|---|---|---|---|")
     for cells, size in itertools.product([5, 60, 1000], [1000, 30_000]):
         kinds = itertools.product([(2, 2), (6, 2), (2, 3)], [0, 1])

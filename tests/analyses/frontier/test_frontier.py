@@ -132,7 +132,8 @@ def test_a_tiny_one_of_two_groups_stays_constrained_with_a_wide_interval():
     frame = pd.concat([frame.query("g == 'a'"), frame.query("g == 'b'")[:8]])
     result = fb.frontier(frame, **ROLES, alphas=[0, 1])
     assert result.small_groups == ("b",)
-    assert result.points[0].cost.high > 0.02
+    assert result.points[0].low <= result.floor < result.points[1].low
+    assert result.points[0].cost.high >= result.unconstrained.value - result.floor
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from fairbound.analyses.frontier.counting import CountedCells
-from fairbound.analyses.frontier.rates import judged_pairs, rate_sizes, standard_errors
+from fairbound.analyses.frontier.rates import TINY, judged_pairs, rate_sizes, standard_errors
 from fairbound.analyses.frontier.request import METHODS, Request
 from fairbound.analyses.intervals import Z95
 from fairbound.arrays import Floats
@@ -72,6 +72,7 @@ class Curve:
         self.metrics = tuple(dict.fromkeys([*request.fairness, *request.limits]))
         self.sizes = rate_sizes(self.rows, self.metrics)
         self._constraint_sizes = self.sizes[program.rate, program.group]
+        self.constrains_tiny_group = bool((self._constraint_sizes < TINY - 1e-6).any())
         self._label_shares = np.einsum("xay->y", self.estimate.observed)
         self._pair = self.rows.group * program.labels + self.rows.label
         self._effective_size = self.rows.effective_size
@@ -133,9 +134,11 @@ class Curve:
         observed = confusion(estimate.observed, decisions)
         # Under Blackwell's method, the point's accuracy is a bound a little above its rule's.
         value = point.accuracy + float(accuracy(observed) - accuracy(point.confusion))
-        value += self._refund(value, chance_cost)
+        refund = self._refund(value, chance_cost)
         error = math.sqrt(max(value * (1 - value), 0) / self._effective_size)
-        return Reading(point, value, 0.0, _MODEL_ERROR * error, terms, observed)
+        # No rule has earned the refund, so the low end counts on it only past one standard error.
+        allowances = min(refund, error), _MODEL_ERROR * error
+        return Reading(point, value + refund, *allowances, terms, observed)
 
     def _refund(self, value: float, chance_cost: float) -> float:
         """What to add back for the gaps between groups that only the fitted model has.

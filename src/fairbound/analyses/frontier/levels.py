@@ -86,7 +86,12 @@ def levels_at(curve: Curve, alphas: Sequence[float]) -> list[Level]:
         cost_low = cost - cost_margin - (reading.understated - top.understated) + min(flattery, 0)
         cost_high = max(cost + cost_margin, best.value - np.interp(*tighter, values[chord]))
         cost_high += max(flattery, 0) + top.overstated * max(1 - alpha / widest, 0) / 2
-        # They may also be narrower, and then the limit may not bite at all.
+        if curve.constrains_tiny_group:
+            # Its rates say nothing, so only blending the best rule with a constant is sure to do.
+            blend = least[place] + (best.low - least[place]) * min(alpha / widest, 1.0)
+            low = min(low, blend)
+            cost_high = max(cost_high, (best.value - least[place]) * (1 - alpha / widest))
+        # The true gaps may also be narrower, and then the limit may not bite at all.
         if (alpha >= narrowest and not curve.request.limits) or value == best.value:
             high, cost_low = best.high, 0.0
         low = min(max(low, least_low[least[place]]), best.low)
@@ -108,9 +113,8 @@ def _in_order(
     from scipy.optimize import isotonic_regression
 
     is_free = np.array([reading.terms is curve.unconstrained.terms for reading in readings])
-    return np.where(is_free, best, isotonic_regression(values.clip(least, best)).x).clip(
-        least, best
-    )
+    rising = isotonic_regression(values.clip(least, best)).x
+    return np.where(is_free, best, rising).clip(least, best)
 
 
 def _loosest_violation(curve: Curve) -> tuple[float, float]:
