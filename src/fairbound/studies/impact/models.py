@@ -42,17 +42,6 @@ def checked_model(model: Any) -> Any:
     return model
 
 
-def seeded(model: Any, seed: int) -> Any:
-    """An unfitted copy, in which each `random_state` that was left open is `seed`."""
-    copy = clone(model)
-    open_states = [
-        name
-        for name, value in copy.get_params().items()
-        if name.split("__")[-1] == "random_state" and value is None
-    ]
-    return copy.set_params(**dict.fromkeys(open_states, seed))
-
-
 def fitted(model: Any, matrix: Singles, label: Codes, people: Indices, weight: Floats) -> Any:
     """A copy of `model`, fitted to entries of so many `people` who share the entry's `weight`."""
     if isinstance(model, Network) or people.sum() > max(_MOST_REPEATED_ROWS, len(people)):

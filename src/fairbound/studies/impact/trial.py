@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from fairbound.analyses.classifier.posterior import seeded
 from fairbound.arrays import Flags, Floats, Indices, Singles
 from fairbound.data.rows import Rows
 from fairbound.errors import InputError
 from fairbound.solvers.frontier import row_confusion
 from fairbound.studies.design import design_matrix
-from fairbound.studies.impact.models import fitted, predictions, seeded
+from fairbound.studies.impact.models import fitted, predictions
 from fairbound.studies.impact.scores import scores
 
 METHODS = ("mean", "retrain")
