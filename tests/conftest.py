@@ -18,3 +18,10 @@ def shared(request):
     if folder is None:
         pytest.skip("needs --shared=PATH")
     return folder.resolve()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "shared" in getattr(item, "fixturenames", ()):
+            item.add_marker("outside")

@@ -11,10 +11,26 @@ if TYPE_CHECKING:
     from fairbound import datasets as datasets
     from fairbound.analyses.attribute import attribute as attribute
     from fairbound.analyses.audit import audit as audit
+    from fairbound.analyses.check import check as check
+    from fairbound.analyses.classifier import FairClassifier as FairClassifier
+    from fairbound.analyses.compare import compare as compare
     from fairbound.analyses.frontier import frontier as frontier
+    from fairbound.analyses.guideline import guideline as guideline
+    from fairbound.analyses.interactions import interactions as interactions
+    from fairbound.analyses.measures import MEASURES as MEASURES
+    from fairbound.analyses.saved import load as load
+    from fairbound.analyses.search import search as search
+    from fairbound.analyses.subset import measure as measure
+    from fairbound.analyses.whatif import whatif as whatif
     from fairbound.errors import InputError as InputError
     from fairbound.solvers.pid import conditional_pid as conditional_pid
     from fairbound.solvers.pid import pid as pid
+    from fairbound.studies.ablation import ablation as ablation
+    from fairbound.studies.impact.grid import synthetic_study as synthetic_study
+    from fairbound.studies.impact.real import real_study as real_study
+    from fairbound.studies.interventions import interventions as interventions
+    from fairbound.studies.missingness import missingness as missingness
+    from fairbound.studies.simulate import simulate as simulate
 
 __version__ = "0.1.0"
 

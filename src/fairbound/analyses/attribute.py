@@ -1,9 +1,9 @@
 """Which columns carry discrimination: the Shapley impacts of information measures."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from math import comb, fsum, log, prod
+from math import comb, fsum, hypot, log, prod
 from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 
 import numpy as np
@@ -12,7 +12,13 @@ from fairbound.analyses.fit import Fit, fit_table
 from fairbound.analyses.game import MeasureGame
 from fairbound.analyses.impacts import USUAL_PRECISION, Impacts, shapley_impacts
 from fairbound.analyses.intervals import NOTHING, family_wise_z
-from fairbound.analyses.measures import DEFAULT_MEASURES, Measure, Quantity, named_measures
+from fairbound.analyses.measures import (
+    DEFAULT_MEASURES,
+    MEASURES,
+    Measure,
+    Quantity,
+    named_measures,
+)
 from fairbound.analyses.result import Result
 from fairbound.data import Common, Options
 from fairbound.estimators.estimate import Estimator
@@ -21,7 +27,9 @@ from fairbound.table import entropy
 if TYPE_CHECKING:
     import pandas as pd
 
-_RATIOS = {"R_A": Quantity.SHARED_ABOUT_GROUP, "R_X": Quantity.SHARED_ABOUT_COLUMNS}
+_RATIOS = {"R_A": "dp_shared", "R_X": "dp_signed"}
+# A rough measure may have this many times the error from sampled subsets.
+_ROUGH = 3
 
 
 @dataclass(frozen=True, repr=False)
@@ -81,15 +89,25 @@ def attribute(
     return attribute_of(fit_table(data, Options(label, sensitive, **options)), measures=measures)
 
 
-def attribute_of(fit: Fit, *, measures: str | Sequence[str] = DEFAULT_MEASURES) -> Attribution:
-    """The impacts on a table that is already fitted."""
-    options = fit.options
-    content = attribution(fit.estimator, measures, precision=options.precision, seed=options.seed)
-    reached, warnings = content["shapley"]["error"], []
-    if content["shapley"]["cut_short"]:
+def attribute_of(
+    fit: Fit, *, measures: str | Sequence[str] = DEFAULT_MEASURES, rough: Collection[str] = ()
+) -> Attribution:
+    """The impacts on a table that is already fitted. `rough` measures get far less sampling."""
+    options, warnings = fit.options, []
+    content = attribution(
+        fit.estimator, measures, rough=rough, precision=options.precision, seed=options.seed
+    )
+    sampling = content["shapley"]
+    if sampling["cut_short"]:
         warnings.append(
-            f"Sampling of subsets stopped at its work limit with an error of {reached:.0%}, which "
-            "the intervals include. A smaller precision= allows more work."
+            f"Sampling of subsets stopped at its work limit with an error of {sampling['error']:.0%}, "
+            "which the intervals include. A smaller precision= allows more work."
+        )
+    if sampled := sampling["rows_scored"]:
+        scored = ", ".join(f"{name} on {count:,}" for name, count in sampled.items())
+        warnings.append(
+            f"Some impacts were scored on a random sample of the rows ({scored}), as their "
+            "intervals reflect. A smaller precision= scores more."
         )
     return Attribution(fit.about(warnings), **content)
 
@@ -98,34 +116,28 @@ def attribution(
     estimator: Estimator,
     measures: str | Sequence[str],
     *,
+    rough: Collection[str] = (),
     precision: float = USUAL_PRECISION,
     seed: int = 0,
 ) -> dict[str, Any]:
     """The content of an `Attribution`, from an estimator alone."""
     asked, rows = named_measures(measures), estimator.rows
-    products = list(dict.fromkeys(measure.factors for measure in asked))
     names = list(rows.players)
     members = [player for player in range(len(names)) if player not in estimator.screened_out]
-    found = shapley_impacts(
-        MeasureGame(estimator, members, products), precision=precision, seed=seed
-    )
+    found: dict[str, Impacts] = {}
+    for (_, is_rough), own in _passes(asked, rough, estimator).items():
+        game = MeasureGame(estimator, members, list(dict.fromkeys(m.factors for m in own)))
+        impacts = shapley_impacts(
+            game, precision=precision * (_ROUGH if is_rough else 1), seed=seed
+        )
+        found |= {measure.name: impacts for measure in own}
     z = family_wise_z(len(names) * len({m.factors for m in asked if m.criteria}))
-    impacts, totals = {}, {}
+    columns, totals = {}, {}
     for measure in asked:
-        *kept, total = _entries(found, products.index(measure.factors), measure, z)
-        by_player = dict(zip(members, kept, strict=True))
-        slope = _largest_slope(found, measure)
-        for player, most in estimator.screened_out.items():
-            reach = most * slope
-            by_player[player] = _entry(0.0, -reach if measure.signed else 0.0, reach, finding=False)
-        impacts[measure.name] = {name: by_player[player] for player, name in enumerate(names)}
-        unheard = float(np.linalg.norm([by_player[p]["high"] for p in estimator.screened_out]))
-        value = fsum(entry["value"] for entry in kept)
-        low, high = min(max(total["low"], 0.0), value), max(total["high"], value) + unheard
-        totals[measure.name] = {"value": value, "low": low, "high": high}
-    discriminating = [impacts[measure.name] for measure in asked if measure.criteria]
+        columns[measure.name], totals[measure.name] = _share_out(found[measure.name], measure, z)
+    discriminating = [columns[measure.name] for measure in asked if measure.criteria]
     return {
-        "impacts": impacts,
+        "impacts": columns,
         "totals": totals,
         "findings": [name for name in names if any(own[name]["finding"] for own in discriminating)],
         "screened_out": [names[player] for player in sorted(estimator.screened_out)],
@@ -133,21 +145,70 @@ def attribution(
             name: entropy(np.bincount(codes, rows.weight) / rows.weight.sum())
             for name, codes in (("group", rows.group), ("label", rows.label))
         },
-        "shapley": {
-            "method": "exact" if found.exact else "sampled",
-            "subsets": 2 ** len(members)
-            if found.exact
-            else sum(len(g.visited) for g in found.games),
-            "error": found.subset_error,
-            "cut_short": found.cut_short,
-            "gap": max((gap for game in found.games for gap in game.gaps), default=0.0),
-        },
+        "shapley": _sampling(found, rough, float(rows.people.sum())),
         "ratios": {
-            name: _unique_ratio(found, shared, estimator)
-            for name, shared in _RATIOS.items()
-            if (shared,) in products
+            ratio: _unique_ratio(found[name], MEASURES[name].factors[0])
+            for ratio, name in _RATIOS.items()
+            if name in found
         },
     }
+
+
+def _passes(
+    asked: Sequence[Measure], rough: Collection[str], estimator: Estimator
+) -> dict[tuple[bool, bool], list[Measure]]:
+    """The measures that share a pass over the subsets, by whether they are products and rough.
+
+    Counted measures all share one. Held-out products need every row at once, which would slow the
+    sampling of the others.
+    """
+    passes: dict[tuple[bool, bool], list[Measure]] = {}
+    apart = estimator.name != "counts"
+    for measure in asked:
+        kind = (apart and len(measure.factors) > 1, apart and measure.name in rough)
+        passes.setdefault(kind, []).append(measure)
+    return passes
+
+
+def _sampling(
+    found: Mapping[str, Impacts], rough: Collection[str], people: float
+) -> dict[str, Any]:
+    """How the subsets were covered. `rows_scored` lists only the measures that used a sample."""
+    passes = list(dict.fromkeys(found.values()))
+    careful = [impacts for name, impacts in found.items() if name not in rough]
+    games = [game for impacts in passes for game in impacts.games]
+    exact = all(impacts.exact for impacts in passes)
+    return {
+        "method": "exact" if exact else "sampled",
+        "subsets": 2 ** games[0].players if exact else sum(len(game.visited) for game in games),
+        "error": max(impacts.subset_error for impacts in careful or passes),
+        "cut_short": any(impacts.cut_short for impacts in careful),
+        "rows_scored": {
+            name: round(impacts.people)
+            for name, impacts in found.items()
+            if impacts.people < 0.999 * people
+        },
+        "gap": max((gap for game in games for gap in game.gaps), default=0.0),
+    }
+
+
+def _share_out(
+    found: Impacts, measure: Measure, z: float
+) -> tuple[dict[str, Any], dict[str, float]]:
+    """One measure's entry for every column, those screened out too, and their total."""
+    game = found.games[0]
+    *kept, total = _entries(found, game.products.index(measure.factors), measure, z)
+    by_player = dict(zip(game.members, kept, strict=True))
+    slope = _largest_slope(found, measure)
+    reaches = {player: most * slope for player, most in game.estimator.screened_out.items()}
+    for player, reach in reaches.items():
+        by_player[player] = _entry(0.0, -reach if measure.signed else 0.0, reach, finding=False)
+    value = fsum(entry["value"] for entry in kept)
+    low, high = min(max(total["low"], 0.0), value), max(total["high"], value)
+    return (
+        {name: by_player[player] for player, name in enumerate(game.estimator.rows.players)},
+        {"value": value, "low": low, "high": high + hypot(*reaches.values())},
+    )
 
 
 def _entries(found: Impacts, product: int, measure: Measure, z: float) -> list[dict[str, Any]]:
@@ -178,8 +239,9 @@ def _largest_slope(found: Impacts, measure: Measure) -> float:
     return sum(prod(largest) / factor for factor in largest)
 
 
-def _unique_ratio(found: Impacts, shared: Quantity, estimator: Estimator) -> float | None:
+def _unique_ratio(found: Impacts, shared: Quantity) -> float | None:
     """The paper's equations 16 and 17: the mean share of I(A; X_S) that the label lacks."""
+    estimator = found.games[0].estimator
     floor = NOTHING if estimator.name == "counts" else 1 / (estimator.rows.effective_size * log(2))
     visited = [visit for game in found.games for visit in game.visited]
     visits, players = Counter(size for size, _ in visited), found.games[0].players

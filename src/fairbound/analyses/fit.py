@@ -49,6 +49,6 @@ def fit_table(
     if check is not None:
         check(len(dataset.census.groups), len(dataset.census.labels))
     estimator, reason, warnings = choose_estimator(dataset, options)
-    flags = flag_columns(estimator)
+    flags = flag_columns(estimator.rows)
     notes = (*dataset.warnings, *warnings, *map(flag_warning, flags))
     return Fit(options, dataset, estimator, reason, notes, flags)

@@ -1,14 +1,19 @@
 """Columns that all but determine the label, or restate the group."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from fairbound.estimators.estimate import Estimate, Estimator
+from fairbound.arrays import Floats
+from fairbound.data.rows import Column, Rows
+from fairbound.estimators.counts import Counts
 from fairbound.table import counting_bias, entropy
 
 _FLAGGED_SHARE = 0.75
-_ROWS_LOOKED_AT = 8192
+_FINE_BINS = 32
+# Bins narrow towards both ends, where the thresholds of rare labels lie.
+_FINE_EDGES = (1 - np.cos(np.pi * np.arange(1, _FINE_BINS) / _FINE_BINS)) / 2
 _ADVICE = {
     "determines_label": (
         "all but determines the label ({share:.0%} of its information). If it is known only after "
@@ -21,15 +26,19 @@ _ADVICE = {
 }
 
 
-def flag_columns(estimator: Estimator) -> list[dict[str, Any]]:
-    """Each flagged column, with the share of the label's or group's entropy that it alone holds."""
-    sample = estimator.parts(_ROWS_LOOKED_AT)[0]
+def flag_columns(rows: Rows) -> list[dict[str, Any]]:
+    """Each flagged column, with the share of the label's or group's entropy that it alone holds.
+
+    Columns are counted one at a time, less the bias of counting, whatever the estimator.
+    """
+    counts = Counts(replace(rows, columns=tuple(map(_in_fine_bins, rows.columns))))
+    size = rows.effective_size
     return [
-        {"column": name, "kind": kind, "share": min(share, 1.0)}
-        for player, name in enumerate(estimator.rows.players)
-        if player not in estimator.screened_out
-        for kind, share in _shares(sample.estimate([player])).items()
-        if share >= _FLAGGED_SHARE
+        {"column": name, "kind": kind, "share": share}
+        for player, name in enumerate(rows.players)
+        for masses in [counts.estimate([player]).fitted]
+        for kind, other_axis in (("determines_label", 1), ("restates_group", 2))
+        if (share := _share(masses.sum(axis=other_axis), size)) >= _FLAGGED_SHARE
     ]
 
 
@@ -38,17 +47,20 @@ def flag_warning(flag: dict[str, Any]) -> str:
     return f"Column {flag['column']!r} " + _ADVICE[flag["kind"]].format(share=flag["share"])
 
 
-def _shares(estimate: Estimate) -> dict[str, float]:
-    shares = {}
-    for kind, other_axis in (("determines_label", 1), ("restates_group", 2)):
-        fitted, observed = (m.sum(axis=other_axis) for m in (estimate.fitted, estimate.observed))
-        whole = entropy(observed.sum(axis=0))
-        seen = observed > 0
-        posterior = (
-            fitted[seen] / np.broadcast_to(fitted.sum(axis=1, keepdims=True), seen.shape)[seen]
-        )
-        left = -(observed[seen] * np.log2(posterior)).sum()
-        if estimate.counted:
-            left += counting_bias(fitted[:, :, None].copy(), estimate.rows.effective_size)[0]
-        shares[kind] = float(1 - left / whole) if whole > 0 else 0.0
-    return shares
+def _in_fine_bins(column: Column) -> Column:
+    """The usual few bins would blur a threshold that gives away a rare label."""
+    if column.numbers is None or not column.binned:
+        return column
+    known = ~np.isnan(column.numbers)
+    ordered = np.sort(column.numbers[known])
+    edges = np.unique(ordered[(_FINE_EDGES * len(ordered)).astype(np.int64)])
+    codes = np.where(known, np.searchsorted(edges, column.numbers), _FINE_BINS + column.codes)
+    return Column(column.name, codes.astype(np.int32), ("",) * (_FINE_BINS + len(column.levels)))
+
+
+def _share(masses: Floats, size: float) -> float:
+    """The share of a variable's entropy that the cells of `masses[cell, level]` remove."""
+    whole = entropy(masses.sum(axis=0))
+    left = entropy(masses) - entropy(masses.sum(axis=1))
+    left += counting_bias(masses.reshape(*masses.shape, 1), size)[0]
+    return float(1 - max(left, 0.0) / whole) if whole > 0 else 0.0

@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairbound.analyses.game import BIAS, TERMS, VALUE, MeasureGame, Product
+from fairbound.analyses.game import BIAS, TERMS, VALUE, MeasureGame
 from fairbound.analyses.intervals import Z95, bounds, corrected
-from fairbound.analyses.quantities import MUTUAL
+from fairbound.analyses.quantities import cost_of_a_row
 from fairbound.arrays import Floats
 from fairbound.data.rows import Rows
-from fairbound.estimators.estimate import Estimator
 from fairbound.progress import progress_bar
 from fairbound.solvers.shapley import exact_shapley, paired_order_shapley
 from fairbound.threads import in_threads
@@ -21,11 +20,11 @@ BLOCK = 2048
 # Work is counted in rows read, never in seconds, so that results are the same on every machine.
 _ROWS_OF_OVERHEAD = 1000
 _EXACT_WORK = {"counts": 2.5e9, "crossfit": 2e7}
-_SAMPLED_WORK = {"counts": 2.5e9, "crossfit": 4e8}
+_SAMPLED_WORK = {"counts": 2.5e9, "crossfit": 1.2e8}
 USUAL_PRECISION = 0.03
 _FEWEST_DRAWS = 16
 # Sampling more subsets is pointless once their error is this small beside the rows' own.
-_SMALL_BESIDE_ROWS = 0.25
+_SMALL_BESIDE_ROWS = 0.5
 _OPTIMISM_ROWS = 8 * BLOCK
 _ALWAYS_EXACT = 4
 
@@ -59,6 +58,11 @@ class Impacts:
         return bounds(self.value, error, self.bias, self.optimism, modelled=modelled, z=z)
 
     @property
+    def people(self) -> float:
+        """How many observations were scored."""
+        return sum(float(game.estimator.rows.people.sum()) for game in self.games)
+
+    @property
     def subset_error(self) -> float:
         """The worst product's standard error from sampled subsets, relative to its impacts."""
         scale = np.maximum(np.abs(self.value[:-1]).sum(axis=0), 1e-300)
@@ -73,8 +77,16 @@ def shapley_impacts(
     A caller that plays several games gives each a `work_share` of the usual limits.
     """
     estimator, rng = game.estimator, np.random.default_rng(seed)
+    wanted = [quantity for product in game.products for quantity in product]
     effort = work_share * (USUAL_PRECISION / precision) ** 2
-    effort /= _cost_of_a_row(estimator.rows, game.products)
+    effort /= cost_of_a_row(wanted, estimator.rows, counted=estimator.name == "counts")
+    # The fewest sweeps read each row four times for every player.
+    affordable = max(
+        2 * BLOCK, int(_SAMPLED_WORK[estimator.name] * effort / (4 * game.players + 1))
+    )
+    if len(estimator.rows) >= 2 * affordable:
+        estimator = estimator.parts(affordable)[0]
+        game = game.on(estimator)
     # A mean over blocks of rows is right for a single quantity, but not for a product of them.
     size = BLOCK if max(map(len, game.products)) == 1 else len(estimator.rows)
     blocks = [game.on(part) for part in estimator.parts(size)]
@@ -89,13 +101,6 @@ def shapley_impacts(
         sweep = 2 * game.players * (len(estimator.rows) + _ROWS_OF_OVERHEAD * len(blocks))
         most_sweeps = _SAMPLED_WORK[estimator.name] * effort / sweep
         return _Sampler(blocks, optimism, rng).run(precision, most_sweeps, advance)
-
-
-def _cost_of_a_row(rows: Rows, products: Sequence[Product]) -> float:
-    """Relative to mutual information alone, with two groups and two labels."""
-    classes = len(rows.groups) * len(rows.labels)
-    shared = len({quantity for product in products for quantity in product} - set(MUTUAL))
-    return 0.5 + classes / 8 + shared * (1 if classes == 4 else 2 * classes)
 
 
 def _shortfall(impacts: Impacts, precision: float) -> float:

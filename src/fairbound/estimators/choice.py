@@ -25,7 +25,7 @@ def choose_estimator(dataset: Dataset, options: Options) -> tuple[Estimator, str
         reason = f"Counting would lose information by putting {listed(binned)} into bins."
         return _crossfit(dataset, options), reason, []
     whole = Counts(rows).best_estimate()
-    size = rows.weight.sum() if _is_tally(whole) else rows.effective_size
+    size = rows.weight.sum() if is_tally(whole) else rows.effective_size
     if _bias_matters(whole, size, *_NEGLIGIBLE):
         reason = f"The table is too sparse to count: {_density(whole, size)}."
         return _crossfit(dataset, options), reason, []
@@ -59,7 +59,7 @@ def _bias_matters(whole: Estimate, size: float, share: float, bits: float) -> bo
     return bool(((bias > share * found) & (bias > bits)).any())
 
 
-def _is_tally(whole: Estimate) -> bool:
+def is_tally(whole: Estimate) -> bool:
     """Whether the table lists each combination once, beside its count.
 
     A survey that filled most of the combinations would repeat some. Holding out a line of a tally

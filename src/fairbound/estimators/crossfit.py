@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fairbound.arrays import Codes, Flags, Floats
+from fairbound.arrays import Flags, Floats
 from fairbound.data.rows import Rows
 from fairbound.estimators.encoding import Encoding, encode
 from fairbound.estimators.estimate import Estimate

@@ -17,7 +17,7 @@ _FIRST_WEIGHTS = 0.1
 # The penalties fade with the rows, as a prior does. The lasso silences whole blocks of inputs; it
 # is strong while noise columns are still there, and then eases so as not to shrink the rest.
 _RIDGE = 10.0
-_SCREENING_LASSO, _FINAL_LASSO = 0.2, 0.05
+_SCREENING_LASSO, _FINAL_LASSO = 0.2, 0.12
 # A fit sees each row this often, beyond a start that every table needs, up to a limit.
 _EPOCHS, _STARTING_SAMPLES, _MOST_SAMPLES, _MOST_EPOCHS = 7, 180_000, 2_000_000, 150
 # Steps between returns to Python, which bounds both memory and the wait after Ctrl-C.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairbound.arrays import Codes, Flags
-from fairbound.estimators.choice import _is_tally as is_tally
+from fairbound.estimators.choice import is_tally
 from fairbound.estimators.counts import Counts
 from fairbound.estimators.estimate import Estimate, Estimator, observe
 from fairbound.estimators.folds import assign_folds, take
