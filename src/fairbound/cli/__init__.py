@@ -36,6 +36,9 @@ COMMANDS = {
         "ablation": ("impact_studies:ablation", "Remove each column from a trained model."),
         "synthetic-study": ("impact_studies:synthetic_study", "The impact paper's grid of graphs."),
         "real-study": ("impact_studies:real_study", "The impact paper's seven real datasets."),
+        "interventions": ("fairfront_studies:interventions", "Fair learners against the frontier."),
+        "missingness": ("fairfront_studies:missingness", "What gaps, and imputing them, cost."),
+        "slides": ("fairfront_studies:slides", "Redraw the FairFront slides' three figures."),
     },
 }
 

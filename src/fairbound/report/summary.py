@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import PurePath
 
-from fairbound.report import impact_tables
+from fairbound.report import fairfront_charts, impact_tables
 from fairbound.report.blocks import Document, Finding, Section, Summary
 from fairbound.report.sections import dropping, frontier, groups, impacts, record
 from fairbound.report.sections.common import sensitive
@@ -78,6 +78,9 @@ _SECTIONS: dict[str, tuple[str, Callable[[Document], Iterable[Finding | Section]
     "ablation": ("Ablation of", impact_tables.ablation_sections),
     "synthetic_study": ("", impact_tables.synthetic_study_sections),
     "real_study": ("", impact_tables.real_study_sections),
+    "interventions": ("Interventions on", fairfront_charts.interventions_sections),
+    "missingness": ("Missing values for", fairfront_charts.missingness_sections),
+    "slides": ("", fairfront_charts.slides_sections),
 }
 
 

@@ -1,0 +1,146 @@
+"""FairClassifier beside fairlearn, on the same base model and the same held-out rows.
+
+    python -m benchmarks.classifier speed [--table adult] [--base boosting]
+    python -m benchmarks.classifier accuracy --data FOLDER [--splits 3]
+
+All methods are scored by their expected predictions, which takes the luck of the draws out.
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from fairlearn.postprocessing import ThresholdOptimizer
+from fairlearn.reductions import EqualizedOdds, ExponentiatedGradient
+from sklearn.base import clone
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import train_test_split
+
+import fairbound as fb
+from benchmarks.tables import coded_columns, real_table
+from fairbound.data import Options, load
+from fairbound.solvers.frontier import accuracy, row_confusion, violation
+from fairbound.studies.design import design_matrix
+
+BASES = {
+    "boosting": HistGradientBoostingClassifier(max_iter=40, learning_rate=0.2, max_depth=4),
+    "forest": RandomForestClassifier(15, min_samples_leaf=3),
+    "logistic": LogisticRegression(max_iter=300),
+}
+COMPAS = ["age", "sex", "priors_count", "c_charge_degree", "juv_fel_count", "juv_misd_count"]
+ACS_ROWS = 40_000
+TEN = np.linspace(0, 0.09, 10)
+FINE = [*np.linspace(0, 0.1, 11), 0.125, 0.15, 0.2, 0.25, 0.3, 1]
+
+
+def two_group_table(name, folder):
+    """Features, labels and groups. ACS is White against Black, and a sample."""
+    frame = real_table(name, folder)
+    if name == "compas":
+        frame = frame[frame.days_b_screening_arrest.between(-30, 30)]
+        frame = frame.loc[
+            frame.group.isin(["African-American", "Caucasian"]), [*COMPAS, "label", "group"]
+        ]
+    if name == "acs_income":
+        frame = frame[frame.group <= 2].sample(ACS_ROWS, random_state=0)
+    coded = [c for c in coded_columns(name, frame) if c not in ("label", "group")]
+    rows = load(frame, Options("label", "group", categorical=coded)).rows()
+    people = np.repeat(np.arange(len(rows)), rows.people.astype(int))
+    matrix = design_matrix(rows).matrix
+    # Indicators of rare levels would triple the peer's time and change no ranking.
+    matrix = matrix[:, (matrix != 0).mean(axis=0) > 0.015]
+    return matrix[people], 1 * (rows.label[people] == rows.favorable), rows.group[people]
+
+
+def split(table, seed):
+    parts = train_test_split(*table, test_size=0.3, random_state=seed)
+    return parts[::2], parts[1::2]
+
+
+def measured(decisions, y, group):
+    """The equalized-odds violation and the accuracy."""
+    table = row_confusion(group, y, np.ones(len(y)), np.asarray(decisions), group.max() + 1)
+    return float(violation(table, "equalized_odds", 1)), float(accuracy(table))
+
+
+def reduction(base, bound, X, y, group):
+    peer = ExponentiatedGradient(base, EqualizedOdds(difference_bound=bound))
+    return peer.fit(X, y, sensitive_features=group)
+
+
+def fair_curve(base, alphas, X, y, group, aware=False):
+    model = fb.FairClassifier(base, use_sensitive=aware).fit(X, y, sensitive_features=group)
+    return model.curve(alphas)
+
+
+def speed(name, base, folder, timed):
+    """A ten-point curve. The peer's ten fits are independent, so `timed` of them are scaled up."""
+    train, _ = split(two_group_table(name, folder), 0)
+    fair_curve(base, TEN, *(part[:500] for part in train))
+    start = time.perf_counter(), time.process_time()
+    fair_curve(base, TEN, *train)
+    middle = time.perf_counter(), time.process_time()
+    for alpha in np.quantile(TEN, (np.arange(timed) + 0.5) / timed, method="nearest"):
+        # The peer bounds each group's distance from the mean, which is about half a gap.
+        reduction(base, alpha / 2, *train)
+    end = time.perf_counter(), time.process_time()
+    ours, theirs = np.subtract(middle, start), np.subtract(end, middle) * 10 / timed
+    for clock, mine, peer in zip(("wall", "CPU"), ours, theirs, strict=True):
+        job = f"ten alphas, {name}, {type(base).__name__}, {clock}, {timed} of the peer's timed"
+        print(f"| {job} | {mine:.2f} s | {peer:.1f} s | {peer / mine:.1f}× | 20× |")
+
+
+def contests(base, table, seed):
+    """Each peer's held-out point, and our accuracy at no more than its measured violation."""
+    (X, y, group), (new, *outcomes) = split(table, seed)
+    base = clone(base).set_params(random_state=seed)
+    told = {"sensitive_features": outcomes[1]}
+    thresholds = ThresholdOptimizer(estimator=base, constraints="equalized_odds")
+    thresholds.fit(X, y, sensitive_features=group)
+    peers = [("ThresholdOptimizer", True, thresholds._pmf_predict(new, **told))]
+    for bound in (0.005, 0.03):
+        decisions = reduction(base, bound, X, y, group)._pmf_predict(new)
+        peers.append((f"ExponentiatedGradient {bound}", False, decisions))
+    curves = {
+        aware: [m.predict_proba(new, **told) for m in fair_curve(base, FINE, X, y, group, aware)]
+        for aware in (False, True)
+    }
+    for name, aware, decisions in peers:
+        gap, reached = measured(decisions, *outcomes)
+        gaps, accuracies = np.transpose([measured(own, *outcomes) for own in curves[aware]])
+        rising = np.arange(gaps.argmin(), len(gaps))
+        # Below our least violation the comparison is made there, and the excess is shown.
+        ours = np.interp(gap, np.maximum.accumulate(gaps[rising]), accuracies[rising])
+        yield {
+            "peer": name, "violation": gap, "accuracy": reached,
+            "our violation": max(gap, gaps.min()), "our accuracy": ours,
+            "lead": ours - reached, "ours at alpha 0": gaps[0], "at 0.05": gaps[5],
+        }  # fmt: skip
+
+
+def compare_accuracy(names, base, folder, splits):
+    for name in names:
+        table = two_group_table(name, folder)
+        runs = pd.DataFrame([row for seed in range(splits) for row in contests(base, table, seed)])
+        by_peer = runs.groupby("peer")
+        summary = by_peer.mean().assign(error=by_peer.lead.sem())
+        print(f"{name}, {len(table[1]):,} rows\n{summary.round(4).to_string()}", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("job", choices=["speed", "accuracy"])
+    parser.add_argument("--table", nargs="+", choices=["adult", "compas", "acs_income"])
+    parser.add_argument("--base", choices=BASES, default="boosting")
+    parser.add_argument("--data", type=Path, help="the folder of published datasets")
+    parser.add_argument("--splits", type=int, default=3)
+    parser.add_argument("--timed", type=int, default=2, help="how many of the peer's ten to run")
+    given = parser.parse_args()
+    tables = given.table or (["adult", "compas", "acs_income"] if given.data else ["adult"])
+    if given.job == "speed":
+        speed(tables[0], BASES[given.base], given.data, given.timed)
+    else:
+        compare_accuracy(tables, BASES[given.base], given.data, given.splits)

@@ -1,0 +1,5 @@
+"""A scikit-learn classifier on the frontier."""
+
+from fairbound.analyses.classifier.estimator import FairClassifier
+
+__all__ = ["FairClassifier"]

@@ -1,0 +1,159 @@
+"""Each intervention, as its decisions [test row, prediction] at each of its settings."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from fairbound.analyses.classifier import FairClassifier
+from fairbound.arrays import Floats
+from fairbound.studies.interventions.opportunity import fit_thresholds
+from fairbound.studies.interventions.projection import fit_projection
+from fairbound.studies.interventions.trial import Trial
+from fairbound.studies.interventions.withholding import fit_withholding
+
+Settings = Iterator[tuple[str, Floats]]
+
+_MOMENTS = {
+    "demographic_parity": "DemographicParity",
+    "equalized_odds": "EqualizedOdds",
+    "equal_opportunity": "TruePositiveRateParity",
+    "accuracy_equality": "ErrorRateParity",
+}
+_MISS_WEIGHTS = {"false negatives": 1.0, "both errors": 0.5, "false positives": 0.0}
+
+
+@dataclass(frozen=True)
+class Method:
+    """`sweep(trial, fairness, tolerances)` yields a name and decisions for each setting."""
+
+    title: str
+    sweep: Callable[[Trial, str, Sequence[float]], Settings]
+    needs_group: bool = True
+    needs_two_labels: bool = True
+    needs_fairlearn: bool = False
+
+
+def _base(trial: Trial, _fairness: str, _tolerances: Sequence[float]) -> Settings:
+    yield "", _likeliest(trial.test_scores)
+
+
+def _reduction(trial: Trial, fairness: str, tolerances: Sequence[float]) -> Settings:
+    """Agarwal et al. (2018). A tolerance bounds each group's distance from the overall rate."""
+    from fairlearn import reductions
+
+    rows, seen = trial.rows, trial.train
+    for tolerance in tolerances:
+        moment = getattr(reductions, _MOMENTS[fairness])(difference_bound=tolerance)
+        found = reductions.ExponentiatedGradient(trial.model, moment)
+        found.fit(trial.matrix[seen], _positive(trial), sensitive_features=rows.group[seen])
+        yield f"{tolerance:g}", _binary(trial, found._pmf_predict(trial.matrix[trial.test])[:, 1])
+
+
+def _fair_projection(
+    trial: Trial, fairness: str, tolerances: Sequence[float], *, drawn: bool
+) -> Settings:
+    rows = trial.rows
+    for ratio in tolerances:
+        found = fit_projection(
+            trial.train_scores, rows.group[trial.train], len(rows.groups),
+            fairness=fairness, ratio=ratio, favorable=rows.favorable,
+        )  # fmt: skip
+        tilted = found.tilted(trial.test_scores, rows.group[trial.test])
+        yield f"{ratio:g}", tilted if drawn else _likeliest(tilted)
+
+
+class _GivenScore(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Hands fairlearn scores that are already computed, as the one column of X."""
+
+    def fit(self, _X: Floats, _y: Any) -> "_GivenScore":
+        self.classes_ = np.arange(2)
+        return self
+
+    def predict(self, X: Floats) -> Floats:
+        return X[:, 0]
+
+
+def _eq_odds(trial: Trial, _fairness: str, _tolerances: Sequence[float]) -> Settings:
+    """Hardt et al. (2016), who derive it both from a model's decisions and from its scores."""
+    from fairlearn.postprocessing import ThresholdOptimizer
+
+    rows, positive = trial.rows, _positive(trial)
+    seen_group, new_group = rows.group[trial.train], rows.group[trial.test]
+    # Fairlearn refuses a group with one label, so such a group keeps the base model's decisions.
+    both = np.intersect1d(seen_group[positive == 0], seen_group[positive == 1])
+    seen, new = np.isin(seen_group, both), np.isin(new_group, both)
+    for setting, shown in (("decisions", _likeliest), ("scores", np.asarray)):
+        chance = _likeliest(trial.test_scores)[:, rows.favorable]
+        if new.any():
+            found = ThresholdOptimizer(
+                estimator=_GivenScore(), constraints="equalized_odds", predict_method="predict"
+            )
+            scores = shown(trial.train_scores[seen])[:, [rows.favorable]]
+            found.fit(scores, positive[seen], sensitive_features=seen_group[seen])
+            scores = shown(trial.test_scores[new])[:, [rows.favorable]]
+            chance[new] = found._pmf_predict(scores, sensitive_features=new_group[new])[:, 1]
+        yield setting, _binary(trial, chance)
+
+
+def _cal_eq_odds(trial: Trial, _fairness: str, _tolerances: Sequence[float]) -> Settings:
+    rows = trial.rows
+    seen, new = trial.train_scores[:, rows.favorable], trial.test_scores[:, rows.favorable]
+    outcomes = _positive(trial) == 1, rows.group[trial.train], len(rows.groups)
+    for setting, miss_weight in _MISS_WEIGHTS.items():
+        found = fit_withholding(seen, *outcomes, miss_weight=miss_weight)
+        yield setting, _binary(trial, found.chance(new, rows.group[trial.test]))
+
+
+def _lev_eq_opp(trial: Trial, _fairness: str, _tolerances: Sequence[float]) -> Settings:
+    rows = trial.rows
+    seen, new = trial.train_scores[:, rows.favorable], trial.test_scores[:, rows.favorable]
+    thresholds = fit_thresholds(seen, rows.group[trial.train], len(rows.groups))
+    yield "", _binary(trial, 1.0 * (new >= thresholds[rows.group[trial.test]]))
+
+
+def _fair_classifier(trial: Trial, fairness: str, tolerances: Sequence[float]) -> Settings:
+    """It is blind unless the matrix holds the group, which its group model then simply reads."""
+    rows, label = trial.rows, trial.rows.label[trial.train]
+    favorable = rows.favorable if rows.favorable in label else None
+    found = FairClassifier(
+        trial.model, fairness=fairness, alpha=1, favorable=favorable, cv=trial.inner_splits
+    ).fit(trial.matrix[trial.train], label, sensitive_features=rows.group[trial.train])
+    for point in found.curve(tolerances):
+        decisions = point.predict_proba(trial.matrix[trial.test])
+        yield f"{point.alpha:g}", decisions @ np.eye(len(rows.labels))[found.classes_]
+
+
+def _likeliest(scores: Floats) -> Floats:
+    return np.asarray(np.eye(scores.shape[1])[scores.argmax(axis=1)])
+
+
+def _positive(trial: Trial) -> Any:
+    """Whether each training row has the favourable label, as 0 or 1."""
+    return 1 * (trial.rows.label[trial.train] == trial.rows.favorable)
+
+
+def _binary(trial: Trial, chance: Floats) -> Floats:
+    """Decisions from the chance of the favourable label."""
+    return np.where(np.arange(2) == trial.rows.favorable, chance[:, None], 1 - chance[:, None])
+
+
+METHODS = {
+    "base": Method("Base model", _base, needs_group=False, needs_two_labels=False),
+    "reduction": Method("Reduction", _reduction, needs_group=False, needs_fairlearn=True),
+    "fair_projection": Method(
+        "FairProjection", partial(_fair_projection, drawn=False), needs_two_labels=False
+    ),
+    "fair_projection_drawn": Method(
+        "FairProjection, drawn", partial(_fair_projection, drawn=True), needs_two_labels=False
+    ),
+    "eq_odds": Method("EqOdds", _eq_odds, needs_fairlearn=True),
+    "cal_eq_odds": Method("CalEqOdds", _cal_eq_odds),
+    "lev_eq_opp": Method("LevEqOpp", _lev_eq_opp),
+    "fair_classifier": Method(
+        "FairClassifier", _fair_classifier, needs_group=False, needs_two_labels=False
+    ),
+}

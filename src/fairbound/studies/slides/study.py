@@ -1,0 +1,133 @@
+"""Run the slides' experiments under both protocols."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.tree import DecisionTreeClassifier
+
+from fairbound.analyses.fit import fit_table
+from fairbound.analyses.result import Result
+from fairbound.data import Options
+from fairbound.errors import InputError, listed
+from fairbound.files import PathLike
+from fairbound.solvers.frontier import violation
+from fairbound.studies.interventions.plan import Plan, check_plan
+from fairbound.studies.interventions.study import USUAL
+from fairbound.studies.interventions.sweep import Sweep, curve_of, sweep
+from fairbound.studies.missingness import gaps
+from fairbound.studies.missingness.study import swept
+from fairbound.studies.people import one_row_each
+from fairbound.studies.slides.tables import SlideTable, adult_table, compas_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FIGURES = (1, 2, 3)
+_ALPHAS = (0, 0.005, 0.01, 0.02, 0.03, 0.04, 0.06, 0.08, 0.1, 0.15, 0.2, 0.3)
+_GAP_RATES = (0.1, 0.5, 0.7)
+_OTHER_GAP_RATE = 0.1
+# The authors score on resamples. This share gives their residual gaps for an exactly fair rule.
+_RESAMPLED_SHARE = 0.3
+_RESAMPLES = 1000
+
+
+@dataclass(frozen=True, repr=False)
+class Slides(Result):
+    """Each of the `runs` is one frontier and its outcomes, in one panel of one figure."""
+
+    kind = "slides"
+    runs: Sequence[dict[str, Any]]
+
+    def content(self) -> dict[str, Any]:
+        return {"runs": list(self.runs)}
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row for each outcome of each run."""
+        import pandas as pd
+
+        keys = ["figure", "table", "held_out", "missing"]
+        return pd.json_normalize(list(self.runs), "outcomes", keys)
+
+
+def slides(
+    *,
+    compas: PathLike | None = None,
+    adult: PathLike | None = None,
+    figures: Iterable[int] = FIGURES,
+    methods: Sequence[str] | None = None,
+    tolerances: Iterable[float] = (0.001, 0.02, 0.05),
+    seed: int = 0,
+) -> Slides:
+    """The figures of Wang, He, Gao and Calmon (NeurIPS 2023), as published and on held-out rows.
+
+    `compas` is ProPublica's file or the authors' table, and is left out if not given. `adult` is
+    the authors' table, which by default is rebuilt from the bundled data. `methods` keeps only
+    these of each figure's methods; Reduction takes nearly all of the time.
+
+    >>> in_sample, held_out = slides(figures=[1], methods=[]).runs
+    >>> round(in_sample["frontier"]["points"][0]["accuracy"], 4)
+    0.8279
+    """
+    figures = sorted(set(figures))
+    if not figures or not set(figures) <= set(FIGURES):
+        raise InputError(f"figures must be among {listed(FIGURES)}, not {figures}.")
+    plan = check_plan(
+        methods=methods, usual=USUAL, model=None, fairness="equalized_odds", alphas=_ALPHAS,
+        tolerances=tolerances, use_sensitive=True, held_out=False,
+    )  # fmt: skip
+    tables = [adult_table(adult), *([] if compas is None else [compas_table(compas)])]
+    runs = [
+        {"table": table.name, "held_out": held_out, **run}
+        for table in tables
+        for held_out in (False, True)
+        for run in _runs(table, replace(plan, held_out=held_out), figures, seed)
+    ]
+    notes = [f"Skipped: {reason}" for reason in plan.obstacles(labels=2).values()]
+    if compas is None:
+        notes.append("COMPAS is left out, because no compas= file was given.")
+    inputs = [Path(path).expanduser() for path in (compas, adult) if path is not None]
+    return Slides({"seed": seed, "inputs": inputs, "warnings": notes}, runs)
+
+
+def _runs(
+    table: SlideTable, plan: Plan, figures: Sequence[int], seed: int
+) -> Iterator[dict[str, Any]]:
+    *_, sensitive, label = table.frame.columns
+    options = Options(
+        label, sensitive, estimator="crossfit" if plan.held_out else "counts", binning="none",
+        seed=seed,
+    )  # fmt: skip
+    fit = fit_table(table.frame, options)
+    rng = np.random.default_rng(seed)
+    people, _ = one_row_each(fit.dataset.rows(), rng)
+    forest = RandomForestClassifier(table.trees, min_samples_leaf=3)
+
+    def planned(model: Any, *shown: str) -> Plan:
+        return replace(plan, model=model, methods=tuple(m for m in plan.methods if m in shown))
+
+    def record(figure: int, found: Sweep, missing: float | None = None) -> dict[str, Any]:
+        run: dict[str, Any] = {"figure": figure, "missing": missing, **found.to_dict()}
+        for entry, outcome in zip(run["outcomes"], found.outcomes, strict=True):
+            shares = outcome.confusion.ravel().clip(0)
+            size = round(_RESAMPLED_SHARE * len(people))
+            drawn = rng.multinomial(size, shares / shares.sum(), _RESAMPLES).astype(np.float64)
+            tables = drawn.reshape(-1, *outcome.confusion.shape)
+            entry["resampled_violation"] = float(violation(tables, "equalized_odds", 1).mean())
+        return run
+
+    if 1 in figures:
+        # A tree grown in full predicts each cell's own frequencies: Bayes's rule for these rows.
+        tree = planned(DecisionTreeClassifier(), "base", "reduction", "fair_projection")
+        yield record(1, sweep(fit, curve_of(fit, plan), people, tree))
+    if 2 in figures:
+        yield record(2, sweep(fit, curve_of(fit, plan), people, replace(plan, model=forest)))
+    if 3 in figures:
+        donors = gaps.donors(people, "mode", table.fill)
+        for rate in _GAP_RATES:
+            rates = np.where(np.array(people.groups) == table.gapped, rate, _OTHER_GAP_RATE)
+            filled = gaps.imputed(people, gaps.hidden_by(people, rates, seed), donors)
+            yield record(3, swept(fit, filled, planned(forest, "base", "reduction"))[1], rate)
