@@ -1,26 +1,23 @@
 """Try sets of columns, and keep those that no other set beats in both accuracy and gap."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import reduce
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from fairbound.analyses.measures import Quantity
 from fairbound.analyses.quantities import read_quantities
 from fairbound.analyses.whatif.rule import Judge
+from fairbound.analyses.whatif.walk import Subset, read_each
 from fairbound.arrays import Floats
 from fairbound.estimators.estimate import Estimate, Estimator
 from fairbound.solvers.frontier import accuracy, bayes_decisions, confusion
 from fairbound.threads import in_threads
 
-Subset = frozenset[int]
-
 MOST_SETS = 10
 _SEEDS = 32
 _MOVABLE = 24
-_LEVELS_BEFORE_THREADS = 4
 # Scores that differ by less are equal, but for rounding.
 _DIGITS = 10
 
@@ -42,19 +39,11 @@ class Explorer:
         self._kept, self._free = kept, free
         self.scores: dict[Subset, Score] = {}
 
-    def try_all(self, advance: Callable[[float], None]) -> None:
-        """Score every set, depth first, so that each costs one more column than its parent."""
-        first, rest = self._free[:_LEVELS_BEFORE_THREADS], self._free[_LEVELS_BEFORE_THREADS:]
-
-        def branch(start: Iterable[int]) -> dict[Subset, Floats]:
-            subset = self._kept.union(start)
-            state = reduce(self._chooser.extend, sorted(subset), self._chooser.start())
-            return dict(self._walk(subset, state, rest))
-
-        starts = [own for size in range(len(first) + 1) for own in combinations(first, size)]
-        for done, confusions in enumerate(in_threads(branch, starts), start=1):
-            self._record(confusions)
-            advance(done / len(starts))
+    def try_all(self) -> None:
+        """Score every set."""
+        free = self._free
+        extras = (own for size in range(len(free) + 1) for own in combinations(free, size))
+        self._try(map(self._kept.union, extras))
 
     def try_greedily(self, budget: int, advance: Callable[[float], None]) -> None:
         """Add or drop one column at a time from each unbeaten set, for about `budget` sets.
@@ -79,24 +68,13 @@ class Explorer:
             self._try(subset ^ {player} for player in movable)
             advance(min(len(self.scores) / budget, 1.0))
 
-    def _walk(
-        self, subset: Subset, state: Any, rest: Sequence[int]
-    ) -> Iterator[tuple[Subset, Floats]]:
-        yield subset, _confusion(self._chooser.read(state))
-        for place, player in enumerate(rest, start=1):
-            joined = self._chooser.extend(state, player)
-            yield from self._walk(subset | {player}, joined, rest[place:])
-
     def _try(self, subsets: Iterable[Subset]) -> None:
-        if new := [subset for subset in subsets if subset not in self.scores]:
-            found = in_threads(lambda own: _confusion(self._chooser.estimate(sorted(own))), new)
-            self._record(dict(zip(new, found, strict=True)))
-
-    def _record(self, confusions: Mapping[Subset, Floats]) -> None:
-        masses = np.array(list(confusions.values()))
-        scores = np.column_stack([accuracy(masses), self._judge.gap(masses, self._gap)])
-        for subset, score in zip(confusions, scores.round(_DIGITS).tolist(), strict=True):
-            self.scores[subset] = Score(*score)
+        new = (subset for subset in subsets if subset not in self.scores)
+        if confusions := dict(read_each(self._chooser, new, _confusion)):
+            masses = np.array(list(confusions.values()))
+            scores = np.column_stack([accuracy(masses), self._judge.gap(masses, self._gap)])
+            rounded = (Score(*score) for score in scores.round(_DIGITS).tolist())
+            self.scores.update(zip(confusions, rounded, strict=True))
 
     def _alone(self, player: int) -> list[float]:
         """The bits, kept above zero, that one column has about the label and about the group."""
@@ -106,7 +84,7 @@ class Explorer:
         return [max(reading.value - reading.bias, 1 / self._judge.size) for reading in wanted]
 
 
-def _confusion(estimate: Estimate) -> Floats:
+def _confusion(_subset: Subset, estimate: Estimate) -> Floats:
     return confusion(estimate.observed, bayes_decisions(estimate.fitted))
 
 

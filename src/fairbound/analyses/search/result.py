@@ -15,11 +15,12 @@ from fairbound.analyses.frontier.result import spares_tiny
 from fairbound.analyses.impacts import USUAL_PRECISION
 from fairbound.analyses.intervals import Z95
 from fairbound.analyses.result import Result
-from fairbound.analyses.search.explore import Explorer, Score, Subset, spaced, unbeaten
+from fairbound.analyses.search.explore import Explorer, Score, spaced, unbeaten
 from fairbound.analyses.search.split import split_rows
 from fairbound.analyses.subset import player_positions
 from fairbound.analyses.whatif.result import check_names, interval_ends
 from fairbound.analyses.whatif.rule import GAPS, Figure, Judge
+from fairbound.analyses.whatif.walk import Subset
 from fairbound.data import Common, Options
 from fairbound.errors import require_known
 from fairbound.progress import progress_bar
@@ -34,6 +35,7 @@ _ROWS_A_SET = 800
 _FEWEST_SETS = 256
 _GREEDY_SETS = 400
 _CURVE_STEPS = 5
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -160,12 +162,14 @@ def search_of(fit: Fit, *, gap: str = "eo_gap", keep: str | Sequence[str] = ()) 
     chosen = [everyone, *spaced(unbeaten(explorer.scores))]
     figures = list(in_threads(lambda own: judge.figures(split.scored(sorted(own))), chosen))
     curve = Curve(whole, check_request(fairness=GAPS[gap]), spare_tiny=spares_tiny(fit))
-    gaps = [min(own[gap].value, 1.0) for own in figures]
+    gaps = [_interval(own[gap]).value for own in figures]
     alphas = sorted({*gaps, *np.linspace(0, max(gaps), _CURVE_STEPS).tolist()})
     curve.solver.curve(alphas)
 
     def column_set(subset: Subset, own: Mapping[str, Figure]) -> ColumnSet:
         intervals = {"accuracy": _interval(own["accuracy"]), "gap": _interval(own[gap])}
+        if subset.issubset(screened_out):
+            intervals["gap"] = Interval(0.0, 0.0, 0.0)  # Everyone gets the same prediction.
         shortfall = _shortfall(curve, own["accuracy"], intervals["gap"], alphas)
         return ColumnSet(
             columns=[names[player] for player in sorted(subset)],
@@ -202,7 +206,7 @@ def _explore(explorer: Explorer, free: int, rows: int, precision: float) -> str:
     affordable = max(effort * _ROW_READINGS / (rows + _ROWS_A_SET), _FEWEST_SETS)
     with progress_bar("Searching sets of columns") as advance:
         if free <= math.log2(affordable):
-            explorer.try_all(advance)
+            explorer.try_all()
             return "exact"
         explorer.try_greedily(max(int(effort * _GREEDY_SETS), _FEWEST_SETS), advance)
     return "greedy"
@@ -219,11 +223,9 @@ def _frontier(curve: Curve, alpha: float) -> float:
 
 def _shortfall(curve: Curve, accuracy: Figure, gap: Interval, alphas: Sequence[float]) -> Interval:
     """The frontier at the set's gap, less its accuracy. The gap's own error slides it along."""
-    value = _frontier(curve, gap.value) - accuracy.value
-    margin = float(curve.margin(curve.at(gap.value).terms - accuracy.terms))
-    # The solved values rise smoothly with alpha, where the scored ones are noisy.
-    at, below, above = np.interp(gap, alphas, [curve.at(alpha).point.accuracy for alpha in alphas])
-    # A rounding error is no shortfall.
-    margin += 1e-9
-    low, high = value - math.hypot(margin, at - below), value + math.hypot(margin, above - at)
-    return Interval(value, low, high)
+    reading, value = curve.at(gap.value), _frontier(curve, gap.value) - accuracy.value
+    margin = float(curve.margin(reading.terms - accuracy.terms)) + _ROUNDING
+    rising = np.maximum.accumulate([_frontier(curve, alpha) for alpha in alphas])
+    at, below, above = np.interp(gap, alphas, rising)
+    low = value - math.hypot(margin, at - below) - reading.overstated
+    return Interval(value, low, value + math.hypot(margin, above - at))

@@ -1,17 +1,21 @@
 """The five figures of a set of columns, and their changes from the whole table, with intervals."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from fairbound.analyses.frontier.levels import Interval
 from fairbound.analyses.frontier.rates import pair_sums
 from fairbound.analyses.intervals import bounds
-from fairbound.analyses.whatif.recovery import Dropped, group_accuracy, group_information
+from fairbound.analyses.whatif.recovery import group_accuracy, group_information
 from fairbound.analyses.whatif.rule import GAPS, Figure, Judge
-from fairbound.estimators.estimate import Estimator
+from fairbound.analyses.whatif.walk import Subset, read_each
+from fairbound.estimators.estimate import Estimate, Estimator
 from fairbound.table import entropy
+
+#: The figures after a drop, and each less its value before.
+Outcome = tuple[dict[str, Interval], dict[str, Interval]]
 
 # A fitted rule's own gap strays from the best rule's by about this many of its standard errors.
 _RULE_ERROR = 1.0
@@ -20,7 +24,7 @@ _RULE_ERROR = 1.0
 class Outcomes:
     """Compares drops from the `members` with keeping them all."""
 
-    def __init__(self, estimator: Estimator, judge: Judge, members: Dropped) -> None:
+    def __init__(self, estimator: Estimator, judge: Judge, members: Subset) -> None:
         self._estimator, self._judge, self._members = estimator, judge, members
         pairs = pair_sums(judge.rows, judge.rows.weight) / judge.rows.weight.sum()
         self.group_entropy = entropy(pairs.sum(axis=1))
@@ -31,16 +35,28 @@ class Outcomes:
             "group_accuracy": float(pairs.sum(axis=1).max()),
             "group_information": 0.0,
         }
-        self._whole = self._figures(estimator, frozenset())
+        self._whole = self._figures(estimator.estimate(sorted(members)))
         flattered = estimator.in_sample()
         self._modelled = flattered is not estimator
-        seen = self._figures(flattered, frozenset()) if self._modelled else self._whole
+        seen = self._figures(flattered.estimate(sorted(members))) if self._modelled else self._whole
         self._optimism = {name: abs(seen[name].value - self._whole[name].value) for name in seen}
 
-    def without(self, drop: Dropped) -> tuple[dict[str, Interval], dict[str, Interval]]:
-        """The figures after the drop, and each less its value before."""
-        left = self._members - drop
-        own = self._whole if left == self._members else self._figures(self._estimator, drop)
+    def without(self, drops: Sequence[Subset]) -> Iterator[tuple[Subset, Outcome]]:
+        """Yield each distinct drop with its outcome."""
+        leaving: dict[Subset, list[Subset]] = {}
+        for drop in dict.fromkeys(drops):
+            leaving.setdefault(self._members - drop, []).append(drop)
+        for drop in leaving.pop(self._members, []):
+            yield drop, self._outcome(drop, self._whole)
+
+        def read(left: Subset, estimate: Estimate) -> list[tuple[Subset, Outcome]]:
+            figures = self._figures(estimate)
+            return [(drop, self._outcome(drop, figures)) for drop in leaving[left]]
+
+        for _, found in read_each(self._estimator, leaving, read):
+            yield from found
+
+    def _outcome(self, drop: Subset, own: Mapping[str, Figure]) -> Outcome:
         has_columns = len(drop) < len(self._judge.rows.players)
         levels = {name: self._level(name, own[name], has_columns) for name in own}
         changes = {
@@ -55,8 +71,7 @@ class Outcomes:
         changes["group_information"] = change._replace(low=min(change.low, change.value - lost))
         return levels, changes
 
-    def _figures(self, estimator: Estimator, drop: Dropped) -> Mapping[str, Figure]:
-        estimate = estimator.estimate(sorted(self._members - drop))
+    def _figures(self, estimate: Estimate) -> Mapping[str, Figure]:
         return {
             **self._judge.figures(estimate),
             "group_accuracy": group_accuracy(self._judge, estimate),

@@ -1,20 +1,19 @@
 """How much the remaining columns say about the group, and which of them take over as proxies."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from fairbound.analyses.intervals import Z95, family_wise_z
 from fairbound.analyses.quantities import weighted_mean
 from fairbound.analyses.whatif.rule import Figure, Judge
+from fairbound.analyses.whatif.walk import Subset, read_each
 from fairbound.arrays import Floats
 from fairbound.estimators.estimate import Estimate, Estimator
 from fairbound.solvers.frontier import bayes_decisions
 from fairbound.table import counting_bias, pointwise_information
 from fairbound.threads import in_threads
-
-Dropped = frozenset[int]
 
 LEADING_PROXIES = 16
 _MOST_TAKEOVERS = 3
@@ -61,17 +60,13 @@ def _read(judge: Judge, estimate: Estimate) -> _Information:
 
 
 def takeovers(
-    estimator: Estimator, judge: Judge, members: Dropped, drops: Sequence[Dropped], *, named: bool
-) -> Mapping[Dropped, list[dict[str, Any]]]:
+    estimator: Estimator, judge: Judge, members: Subset, drops: Sequence[Subset], *, named: bool
+) -> Mapping[Subset, list[dict[str, Any]]]:
     """For each drop, the columns that alone say clearly more about the group after it than before.
 
     What a column alone says is I(A; column | the other columns left). Only the leading proxies
     are tried as heirs, and, unless the drops were `named`, only their own drops are followed up.
     """
-
-    def without(drop: Dropped) -> _Information:
-        return _read(judge, estimator.estimate(sorted(members - drop)))
-
     ranked = _by_information(estimator, judge, members)
     followed = [d for d in dict.fromkeys(drops) if named or d & set(ranked[:LEADING_PROXIES])]
     heirs = {
@@ -80,30 +75,29 @@ def takeovers(
         if drop
     }
     pairs = [(drop, frozenset([heir])) for drop in heirs for heir in heirs[drop]]
-    sides = list({frozenset[int](), *(side for pair in pairs for side in pair)})
-    known = dict(zip(sides, in_threads(without, sides), strict=True))
-    whole = known[frozenset()]
-
-    def gain_of(pair: Iterable[Dropped]) -> _Gain:
-        first, second = sorted(pair, key=sorted)
-        one, other, both = known[first], known[second], without(first | second)
-        return _Gain(
-            one.value + other.value - whole.value - both.value,
-            one.bias + other.bias - whole.bias - both.bias,
-            math.sqrt(
-                judge.rows.variance_of_mean(one.terms + other.terms - whole.terms - both.terms)
-            ),
-        )
+    sides = [members, *(members - side for pair in pairs for side in pair)]
+    known = dict(read_each(estimator, sides, lambda _, estimate: _read(judge, estimate)))
+    whole = known[members]
 
     # The gain is symmetric in the two sides, so two single columns need it only once.
-    jobs = list({frozenset(pair) for pair in pairs})
-    gains = dict(zip(jobs, in_threads(gain_of, jobs), strict=True))
-    names, z = list(judge.rows.players), family_wise_z(len(jobs))
-    found: dict[Dropped, list[dict[str, Any]]] = {drop: [] for drop in drops}
+    leaving: dict[Subset, set[frozenset[Subset]]] = {}
+    for drop, heir in pairs:
+        leaving.setdefault(members - drop - heir, set()).add(frozenset([drop, heir]))
+
+    def gains_of(left: Subset, estimate: Estimate) -> dict[frozenset[Subset], _Gain]:
+        both = _read(judge, estimate)
+        return {
+            pair: _gain(judge, [known[members - side] for side in pair], [whole, both])
+            for pair in leaving[left]
+        }
+
+    gains = dict(item for _, own in read_each(estimator, leaving, gains_of) for item in own.items())
+    names, z = list(judge.rows.players), family_wise_z(len(gains))
+    found: dict[Subset, list[dict[str, Any]]] = {drop: [] for drop in drops}
     for drop, heir in pairs:
         gain = gains[frozenset([drop, heir])]
         if gain.value - z * gain.error - max(gain.bias, 0) > _LEAST_GAIN:
-            before = max(whole.value - known[heir].value, 0.0)
+            before = max(whole.value - known[members - heir].value, 0.0)
             found[drop].append(_takeover(names[min(heir)], before, gain))
     return {
         drop: sorted(own, key=lambda entry: -entry["gain"])[:_MOST_TAKEOVERS]
@@ -111,7 +105,14 @@ def takeovers(
     }
 
 
-def _by_information(estimator: Estimator, judge: Judge, members: Dropped) -> list[int]:
+def _gain(judge: Judge, added: Sequence[_Information], taken: Sequence[_Information]) -> _Gain:
+    """The sum of two readings, less that of two others."""
+    (a, b), (c, d) = added, taken
+    error = math.sqrt(judge.rows.variance_of_mean(a.terms + b.terms - c.terms - d.terms))
+    return _Gain(a.value + b.value - c.value - d.value, a.bias + b.bias - c.bias - d.bias, error)
+
+
+def _by_information(estimator: Estimator, judge: Judge, members: Subset) -> list[int]:
     """The players, and where they are many, by what each says about the group when alone."""
     players = sorted(members)
     if len(players) <= LEADING_PROXIES:

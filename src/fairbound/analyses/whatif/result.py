@@ -9,23 +9,23 @@ from fairbound.analyses.frontier.levels import Interval
 from fairbound.analyses.frontier.result import spares_tiny
 from fairbound.analyses.result import Result
 from fairbound.analyses.subset import player_positions
-from fairbound.analyses.whatif.outcomes import Outcomes
+from fairbound.analyses.whatif.outcomes import Outcome, Outcomes
 from fairbound.analyses.whatif.recovery import LEADING_PROXIES, takeovers
 from fairbound.analyses.whatif.rule import Judge
 from fairbound.data import Common, Options
 from fairbound.errors import InputError
 from fairbound.estimators.estimate import Estimator
 from fairbound.progress import progress_bar
-from fairbound.threads import in_threads
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Drop = str | Iterable[str | Iterable[str]] | None
 
-# Past this many rows × columns × subsets, which take some seconds, a sample of rows is scored.
-_MOST_WORK = 3e9
-_FEWEST_ROWS = 10_000
+# A large table is scored on a random block of its rows, of up to twice a size in this range. The
+# size keeps rows × subsets near `_MOST_WORK`, which takes some seconds.
+_FEWEST_ROWS, _MOST_ROWS = 10_000, 75_000
+_MOST_WORK = 1e7
 
 
 @dataclass(frozen=True)
@@ -152,20 +152,19 @@ def whatif_of(fit: Fit, drop: Drop = None) -> WhatIf:
     effective = [own & members for own in drops]
 
     distinct, proxies = len(set(effective)), min(len(members), LEADING_PROXIES)
-    subsets = distinct + proxies * (proxies if asked is None else distinct)
-    estimator = _affordable(fit.estimator, len(members) * subsets)
+    subsets = distinct + proxies * (proxies // 2 if asked is None else distinct)
+    estimator = _affordable(fit.estimator, subsets)
     judge = Judge(estimator.rows, spare_tiny=spares_tiny(fit))
-    outcomes, scenarios = Outcomes(estimator, judge, members), []
+    outcomes, found = Outcomes(estimator, judge, members), {}
     with progress_bar("Dropping columns") as advance:
         heirs = takeovers(estimator, judge, members, effective, named=asked is not None)
-        for place, (levels, changes) in enumerate(in_threads(outcomes.without, drops)):
-            values = {name: level.value for name, level in levels.items()}
-            dropped = [names[player] for player in positions[place]]
-            takeover = heirs[effective[place]]
-            scenarios.append(
-                Scenario(dropped, **values, intervals=levels, change=changes, takeover=takeover)
-            )
-            advance(len(scenarios) / len(drops))
+        for drop_set, outcome in outcomes.without(drops):
+            found[drop_set] = outcome
+            advance(len(found) / len(drops))
+    baseline, *scenarios = (
+        _scenario([names[player] for player in own], found[whole], heirs[informative])
+        for own, whole, informative in zip(positions, drops, effective, strict=True)
+    )
 
     scored, warnings = round(estimator.rows.people.sum()), []
     if len(estimator.rows) < len(fit.estimator.rows):
@@ -176,12 +175,18 @@ def whatif_of(fit: Fit, drop: Drop = None) -> WhatIf:
             "so both of its gaps are zero."
         )
     floors = outcomes.floors["accuracy"], outcomes.floors["group_accuracy"]
-    return WhatIf(
-        fit.about(warnings), scenarios[0], scenarios[1:], *floors, outcomes.group_entropy, scored
-    )
+    return WhatIf(fit.about(warnings), baseline, scenarios, *floors, outcomes.group_entropy, scored)
+
+
+def _scenario(
+    drop: Sequence[str], outcome: Outcome, heirs: Sequence[Mapping[str, Any]]
+) -> Scenario:
+    levels, changes = outcome
+    values = {name: level.value for name, level in levels.items()}
+    return Scenario(drop, **values, intervals=levels, change=changes, takeover=heirs)
 
 
 def _affordable(estimator: Estimator, passes: int) -> Estimator:
     """The estimator, or the same fit on fewer rows where each row is read this many times."""
-    size = max(int(_MOST_WORK / max(passes, 1)), _FEWEST_ROWS)
+    size = min(max(int(_MOST_WORK / passes), _FEWEST_ROWS), _MOST_ROWS)
     return estimator if len(estimator.rows) < 2 * size else estimator.parts(size)[0]
