@@ -48,7 +48,7 @@ def _log_share(part: float, whole: float) -> float:
 
 @kernel
 def _log_posteriors(
-    masses: Floats, cell: int, group: int, label: int
+    masses: Floats, cell: np.int32, group: np.int32, label: np.int32
 ) -> tuple[float, float, float]:
     """log2 of p(group | cell), of p(group | cell, label) and of p(label | cell, group)."""
     of_cell = of_group = of_label = 0.0

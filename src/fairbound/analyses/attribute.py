@@ -100,8 +100,9 @@ def attribute_of(
     sampling = content["shapley"]
     if sampling["cut_short"]:
         warnings.append(
-            f"Sampling of subsets stopped at its work limit with an error of {sampling['error']:.0%}, "
-            "which the intervals include. A smaller precision= allows more work."
+            f"Sampling of subsets stopped at its work limit "
+            f"with an error of {sampling['error']:.0%}, which the intervals include. "
+            "A smaller precision= allows more work."
         )
     if sampled := sampling["rows_scored"]:
         scored = ", ".join(f"{name} on {count:,}" for name, count in sampled.items())

@@ -146,7 +146,7 @@ def _optimism(games: Sequence[MeasureGame], rows: int, rng: np.random.Generator)
 
 
 class _Batch(NamedTuple):
-    """Some draws on one block: `worths[draw, player, product, value or bias]` and their rows' variance."""
+    """Draws on one block, as `worths[draw, player, product, value or bias]`."""
 
     worths: Floats
     row_variance: Floats

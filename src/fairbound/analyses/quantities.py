@@ -74,7 +74,7 @@ def read_condensed(
         cells, groups, labels = estimate.fitted.shape
         merged, merged_cell = merge_equal_cells(estimate.fitted.reshape(cells, -1, 1))
         merged = merged.reshape(-1, groups, labels)
-        *entries, place = _entries(merged, merged_cell, estimate.cell, rows.group, rows.label)
+        entries, place = _entries(merged, merged_cell, estimate.cell, rows.group, rows.label)
         scored, bias = _Scored(merged, *entries), counting_bias(estimate.fitted, size).tolist()
     else:
         scored = _Scored(estimate.fitted, estimate.cell, rows.group, rows.label, rows.weight)
@@ -126,7 +126,7 @@ def cost_of_a_row(wanted: Collection[Quantity], rows: Rows, *, counted: bool) ->
 @kernel
 def _entries(
     merged: Floats, merged_cell: Codes, cell: Codes, group: Codes, label: Codes
-) -> tuple[Codes, Codes, Codes, Floats, Codes]:
+) -> tuple[tuple[Codes, Codes, Codes, Floats], Codes]:
     """The cell, group, label and mass of each entry that has mass, and each row's entry."""
     cells, groups, labels = merged.shape
     number = np.zeros(merged.shape, np.int32)
@@ -142,7 +142,7 @@ def _entries(
     place = np.empty(len(cell), np.int32)
     for row in range(len(cell)):
         place[row] = number[merged_cell[cell[row]], group[row], label[row]]
-    return where[0][:count], where[1][:count], where[2][:count], mass[:count], place
+    return (where[0][:count], where[1][:count], where[2][:count], mass[:count]), place
 
 
 def _read_shared(scored: _Scored, target: int, whole: Reading) -> Reading:

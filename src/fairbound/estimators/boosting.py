@@ -9,7 +9,7 @@ from scipy.special import log_softmax
 from sklearn.ensemble import HistGradientBoostingClassifier
 from threadpoolctl import threadpool_limits
 
-from fairbound.arrays import Codes, Floats, Singles
+from fairbound.arrays import Codes, Flags, Floats, Singles
 from fairbound.data.rows import Rows
 from fairbound.estimators.encoding import Encoding
 from fairbound.estimators.estimate import Estimate
@@ -89,7 +89,7 @@ def _boost(
 
 
 def _features(
-    rows: Rows, encodings: Sequence[Encoding], fold: Codes, held_out: int, training
+    rows: Rows, encodings: Sequence[Encoding], fold: Codes, held_out: int, training: Flags
 ) -> tuple[Singles, list[bool]]:
     """Numbers by their keys, which keep their order; few levels as categories; many by target."""
     features: list[tuple[Singles, bool]] = []

@@ -61,8 +61,8 @@ def fit_crossfit(rows: Rows, *, seed: int) -> Crossfit:
         encodings=encodings,
         people=people,
     )
-    keys = [sum(encodings[c].keys for c in own) for own in rows.players.values()]
-    screened_out = constant | screen(first, keys)
+    levels = [sum(encodings[c].levels for c in own) for own in rows.players.values()]
+    screened_out = constant | screen(first, levels)
     playing[list(screened_out)] = False
     _train(networks, playing, screening=False)
     return replace(first, trained=freeze(networks), screened_out=screened_out)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairbound.arrays import Codes, Flags, Floats, Singles
+from fairbound.arrays import Codes, Flags, Floats, Indices, Singles
 from fairbound.data.rows import Column, Rows
 from fairbound.estimators.folds import FOLDS
 
@@ -36,6 +36,12 @@ class Encoding:
     keys: int
     blocks: tuple[Floats, ...]
     tallies: Floats | None
+
+    @property
+    def levels(self) -> int:
+        """How many levels a model could tell apart."""
+        inputs = sum(block.shape[1] for block in self.blocks)
+        return self.keys if self.tallies is not None else min(self.keys, inputs + 1)
 
     def target_scores(self, held_out: int) -> Singles:
         """Shrunken log ratios [row's fold, key, group or label], for the model of one fold.
@@ -70,7 +76,7 @@ def encode(column: Column, rows: Rows, fold: Codes, people: Floats) -> Encoding:
         key, number, is_exact = column.codes, np.full(len(column.levels), np.nan), True
     else:
         key, number, is_exact = _number_keys(column.numbers, column.codes, people)
-    size = np.bincount(key, people, len(number))
+    size = _add_up(key, people, len(number))
     is_number = ~np.isnan(number)
     few = len(number) <= _FEW_KEYS
     common = (size >= _FEWEST_PEOPLE) & (
@@ -87,7 +93,7 @@ def _number_keys(numbers: Floats, codes: Codes, people: Floats) -> tuple[Codes, 
     """Each row's key, each key's number (NaN for a gap or a word), and whether none was merged."""
     known = ~np.isnan(numbers)
     distinct, place = np.unique(numbers[known], return_inverse=True)
-    size = np.bincount(place, people[known], len(distinct))
+    size = _add_up(place, people[known], len(distinct))
     # Numbers that repeat this often may be codes, and must be told apart.
     is_exact = len(distinct) <= max(_FEW_KEYS, min(_MOST_DISTINCT_NUMBERS, size.sum() / 4))
     if not is_exact:
@@ -99,6 +105,10 @@ def _number_keys(numbers: Floats, codes: Codes, people: Floats) -> tuple[Codes, 
     key = np.empty(len(numbers), np.int32)
     key[known], key[~known] = place, len(distinct) + word
     return key, np.concatenate([distinct, np.full(len(words), np.nan)]), is_exact
+
+
+def _add_up(slot: Codes | Indices, amount: Floats, slots: int) -> Floats:
+    return np.asarray(np.bincount(slot, amount, slots), np.float64)
 
 
 def _midranks(size: Floats) -> Floats:
@@ -138,4 +148,4 @@ def _tallies(key: Codes, keys: int, rows: Rows, fold: Codes, people: Floats) -> 
     width = len(rows.groups) + len(rows.labels)
     start = (fold.astype(np.int64) * keys + key) * width
     slots = np.concatenate([start + rows.group, start + len(rows.groups) + rows.label])
-    return np.bincount(slots, np.tile(people, 2), FOLDS * keys * width).reshape(FOLDS, keys, width)
+    return _add_up(slots, np.tile(people, 2), FOLDS * keys * width).reshape(FOLDS, keys, width)

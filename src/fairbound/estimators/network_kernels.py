@@ -25,13 +25,13 @@ class Inputs(NamedTuple):
     """The inputs that each row switches on, as a sparse matrix over all columns' keys.
 
     Key k = `key[row, column]` owns the entries from `start[k]` to `start[k + 1]`, each with an
-    `index` into the weights and a `value[row's fold, entry]`. Column c belongs to `player[c]`.
+    `source` row of the weights and a `value[row's fold, entry]`. Column c belongs to `player[c]`.
     """
 
     key: Codes
     player: Codes
     start: Codes
-    index: Codes
+    source: Codes
     value: Singles
     fold: Codes
 
@@ -114,9 +114,19 @@ def _adam_update(
 
 @vector_kernel
 def train(
-    weights: Singles, moments: Singles, inputs: Inputs, playing: Flags, outcome: Codes, classes: int,
-    first_class: int, penalty: Penalty, order: Indices, rates: Floats, steps_done: int, seed: int,
-) -> None:  # fmt: skip
+    weights: Singles,
+    moments: Singles,
+    inputs: Inputs,
+    playing: Flags,
+    outcome: Codes,
+    classes: int,
+    first_class: int,
+    penalty: Penalty,
+    order: Indices,
+    rates: Floats,
+    steps_done: int,
+    seed: int,
+) -> None:
     """Take one step at each of `rates`, on the next batch of `order`, under random masks."""
     gradient = np.zeros(weights.shape, np.float32)
     hidden, active = np.empty(HIDDEN, np.float32), np.empty(HIDDEN, np.float32)
@@ -132,7 +142,7 @@ def train(
                 hidden[unit] = weights[bias, unit]
             for key in shown[:count]:
                 for entry in range(inputs.start[key], inputs.start[key + 1]):
-                    source, scale = inputs.index[entry], value[entry]
+                    source, scale = inputs.source[entry], value[entry]
                     for unit in range(HIDDEN):
                         hidden[unit] += scale * weights[source, unit]
             _softmax(hidden, weights, first_class, active, error)
@@ -140,7 +150,7 @@ def train(
             _back_to_hidden(error, active, weights, first_class, gradient, hidden)
             for key in shown[:count]:
                 for entry in range(inputs.start[key], inputs.start[key + 1]):
-                    source, scale = inputs.index[entry], value[entry]
+                    source, scale = inputs.source[entry], value[entry]
                     for unit in range(HIDDEN):
                         gradient[source, unit] += scale * hidden[unit]
         _adam_step(weights, gradient, moments, penalty, rates[step], steps_done + step + 1)
@@ -223,11 +233,11 @@ def add_columns(
 def posterior_masses(
     hidden: Singles, heads: Singles, model: Codes, weight: Floats, classes: int
 ) -> Floats:
-    """Each row's weight spread over the classes. `heads[model]` is the weights from the classes on."""
+    """Each row's weight, spread over the classes. `heads[model]` starts at the first class."""
     masses = np.empty((len(hidden), classes))
     active, posterior = np.empty(HIDDEN, np.float32), np.empty(classes, np.float32)
     for row in range(len(hidden)):
-        _softmax(hidden[row], heads[model[row]], np.int64(0), active, posterior)
+        _softmax(hidden[row], heads[model[row]], 0, active, posterior)
         total = 0.0
         for outcome in range(classes):
             total += posterior[outcome] + _SMALLEST_POSTERIOR

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fairbound.arrays import Floats
+from fairbound.arrays import Floats, Singles
 from fairbound.estimators.scoring import Scorer
 from fairbound.threads import in_threads
 
@@ -15,7 +15,7 @@ _MOST_ORDERS = 16
 _KEPT_ABOVE, _Z95 = 1.65, 1.96
 
 
-def screen(scorer: Scorer, keys: Sequence[int]) -> dict[int, float]:
+def screen(scorer: Scorer, levels: Sequence[int]) -> dict[int, float]:
     """The players to set aside, each with the most bits that it might still hold.
 
     A player is judged by its mean gain in log loss over random subsets of the others, so that one
@@ -34,9 +34,9 @@ def screen(scorer: Scorer, keys: Sequence[int]) -> dict[int, float]:
     share = np.array([[part.rows.weight.sum()] for part in parts]) / rows.weight.sum()
     gain, error = (share * means).sum(axis=0), np.sqrt((share**2 * variances).sum(axis=0))
     # The penalty can silence a weak column, whose gain and error are then both zero. It would
-    # have been heard above a few standard deviations of the chi-square of its own table.
-    freedom = (len(rows.groups) * len(rows.labels) - 1) * np.array([keys[p] for p in players])
-    unheard = 3 * np.sqrt(2 * freedom) / (2 * rows.effective_size * np.log(2))
+    # have been heard above two standard deviations of the chi-square of its own table.
+    freedom = (len(rows.groups) * len(rows.labels) - 1) * np.array([levels[p] - 1 for p in players])
+    unheard = _Z95 * np.sqrt(2 * freedom) / (2 * rows.effective_size * np.log(2))
     most = np.maximum(gain, 0) + _Z95 * error + unheard
     return {
         player: float(most[place])
@@ -63,6 +63,6 @@ def _gains(
     return np.average(gains, axis=1, weights=part.rows.weight), part.rows.variance_of_mean(gains)
 
 
-def _log_likelihood(part: Scorer, state: Floats) -> Floats:
+def _log_likelihood(part: Scorer, state: Singles) -> Floats:
     estimate = part.read(state)
     return np.log2(estimate.per_row(estimate.fitted))
