@@ -106,7 +106,7 @@ def test_exempt_columns_explain_only_the_model_built_on_them(estimator):
     assert left["never"]["high"] == 0
 
 
-@pytest.mark.parametrize("use_sensitive", [False, True])
+@pytest.mark.parametrize("use_sensitive", [False, pytest.param(True, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("estimator", ["counts", "crossfit"])
 def test_a_better_informed_model_raises_the_frontier(estimator, use_sensitive):
     frame, options = applicants(), {**ROLES, "estimator": estimator, "use_sensitive": use_sensitive}

@@ -106,7 +106,7 @@ def test_the_interval_of_a_memorised_table_reaches_the_floor():
 
 
 @pytest.mark.parametrize("use_sensitive", [False, True])
-@pytest.mark.parametrize("estimator", ["auto", "crossfit"])
+@pytest.mark.parametrize("estimator", ["auto", pytest.param("crossfit", marks=pytest.mark.slow)])
 def test_a_one_row_group_is_named_and_moves_nothing(estimator, use_sensitive):
     frame = people(20_000)
     joined = pd.concat([frame, pd.DataFrame([{"skill": 0, "area": 0, "g": "solo", "y": 1}])])

@@ -19,6 +19,9 @@ from fairbound.solvers.frontier import Point, accuracy, confusion
 # left for that, in standard errors of an accuracy, and the share of the chance cost added back.
 _MODEL_ERROR = 0.7
 _REFUNDED = 0.75
+# Counted optimism is measured along one direction of prices, and others would show more. This share
+# of the constraints' part is added for them. It was set on `benchmarks.frontier_coverage`'s tables.
+_UNTRIED_PRICES = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,6 +133,8 @@ class Curve:
         chance_cost = self._chance_cost(point)
         if self._counted:
             optimism = self._counted.optimism(influence)
+            if point is not self.solver.unconstrained:
+                optimism += _UNTRIED_PRICES * max(optimism - self.unconstrained.overstated, 0)
             return Reading(point, point.accuracy, optimism, chance_cost, terms, point.confusion)
         observed = confusion(estimate.observed, decisions)
         # Under Blackwell's method, the point's accuracy is a bound a little above its rule's.
