@@ -9,7 +9,13 @@ from fairbound.analyses.compare import Comparison, compare_of
 from fairbound.analyses.fit import fit_table
 from fairbound.analyses.frontier import Frontier, check_request, frontier_of
 from fairbound.analyses.frontier.request import check_share
-from fairbound.analyses.guideline import DIAGNOSTIC_MEASURES, Guideline, guideline_of, proxies
+from fairbound.analyses.guideline import (
+    DIAGNOSTIC_MEASURES,
+    ROUGH_MEASURES,
+    Guideline,
+    guideline_of,
+    proxies,
+)
 from fairbound.analyses.interactions import Interactions, interactions_of
 from fairbound.analyses.measures import named_measures
 from fairbound.analyses.profile import profile_of
@@ -98,7 +104,7 @@ def audit(
     fairness, alphas, limits
         As for `frontier`, which is solved both without and with sight of the group.
     measures
-        Measures to add to the five that the report reads.
+        Measures to add to the five that the report reads. Naming `dp_shared` sharpens it.
     keep
         Columns that the search for other column sets may not drop.
     predictions, threshold, exempt
@@ -121,10 +127,12 @@ def audit(
     keep, exempt, predictions = (_listed(names) for names in (keep, exempt, predictions))
     if exempt and not predictions:
         raise InputError("exempt applies to models. Name their columns with predictions.")
-    fit = fit_table(data, Options(label, sensitive, **options), predictions=predictions)
+    common = Options(label, sensitive, **options)
+    fit = fit_table(data, common, predictions=predictions, check=request.check_size)
     player_positions(fit, [*keep, *exempt])
 
-    impacts = attribute_of(fit, measures=[*DIAGNOSTIC_MEASURES, *added])
+    rough = ROUGH_MEASURES.difference(added)
+    impacts = attribute_of(fit, measures=[*DIAGNOSTIC_MEASURES, *added], rough=rough)
     top = proxies(impacts)
     blind = frontier_of(fit, **vars(request))
     aware = frontier_of(

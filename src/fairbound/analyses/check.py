@@ -116,7 +116,8 @@ def check(
     require_known("end of an interval", on, _ENDS)
     alpha = check_share("alpha", alpha)
     request = check_request(fairness=fairness, alphas=[alpha], use_sensitive=use_sensitive)
-    fit = fit_table(data, Options(label, sensitive, **options))
+    check_size = request.check_size if "max_cost" in limits else None
+    fit = fit_table(data, Options(label, sensitive, **options), check=check_size)
     tests: list[Test] = []
     parts: list[Result] = []
     if limits.keys() - {"max_cost"}:

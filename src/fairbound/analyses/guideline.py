@@ -26,6 +26,8 @@ Predictor = Literal["trained", "any"]
 
 #: The measures that the diagnostics are read from.
 DIAGNOSTIC_MEASURES = ("dp", "dp_shared", "dp_signed", "eo", "accuracy")
+#: Only a mean over subsets is needed of this one, so its impacts can be rough.
+ROUGH_MEASURES = frozenset({"dp_shared"})
 THRESHOLDS = {
     "dependence": 0.1,
     "dependence_p": 0.05,
@@ -136,7 +138,7 @@ def guideline(
     criteria = check_request(fairness=fairness).fairness
     require_known("predictor", predictor, ("trained", "any"))
     fit = fit_table(data, Options(label, sensitive, **options))
-    impacts = attribute_of(fit, measures=DIAGNOSTIC_MEASURES)
+    impacts = attribute_of(fit, measures=DIAGNOSTIC_MEASURES, rough=ROUGH_MEASURES)
     return guideline_of(fit, impacts, fairness=criteria, predictor=predictor)
 
 
