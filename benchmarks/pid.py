@@ -11,7 +11,7 @@ from benchmarks.timing import race
 
 # (cells, groups, labels, the ratio to reach)
 JOBS = [(2000, 2, 2, 1000), (700, 6, 3, 100)]
-TARGETS = {"groups": (1, 0, 2), "cells": (0, 1, 2)}
+TARGETS = {"groups": (1, 0, 2), "labels": (2, 0, 1), "cells": (0, 1, 2)}
 
 
 def main() -> None:

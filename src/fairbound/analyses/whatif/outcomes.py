@@ -17,8 +17,9 @@ from fairbound.table import entropy
 #: The figures after a drop, and each less its value before.
 Outcome = tuple[dict[str, Interval], dict[str, Interval]]
 
-# A fitted rule's own gap strays from the best rule's by about this many of its standard errors.
-_RULE_ERROR = 1.0
+# A fitted rule's own figure strays from the best rule's by about this many standard errors. The
+# accuracy is at its peak there, and so moves less than a gap.
+_STRAY = {"accuracy": 0.5, **dict.fromkeys(GAPS, 1.0)}
 
 
 class Outcomes:
@@ -105,7 +106,7 @@ class Outcomes:
         return Interval(change, *self._bounds(change, error, figure.bias - whole.bias, optimism))
 
     def _stray(self, name: str, error: float) -> float:
-        return _RULE_ERROR * error if self._modelled and name in GAPS else 0.0
+        return _STRAY.get(name, 0.0) * error if self._modelled else 0.0
 
     def _bounds(self, *numbers: float) -> tuple[float, float]:
         """`bounds` for one value, its error, its bias and the models' optimism."""

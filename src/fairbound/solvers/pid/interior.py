@@ -38,18 +38,56 @@ def solve_general(tu: Floats, tv: Floats, tolerance: float) -> Iterator[Solution
     independent = tu[:, :, None] * (tv / (tv.sum(axis=1, keepdims=True) + _TINY))[:, None, :]
     pinned = tv if narrow == 2 else tu
     heaviest = np.arange(shape[narrow]) == pinned.argmax(axis=1)[:, None]
-    start = _to_blocks(independent, axes)
-    pin = _to_blocks(independent * np.expand_dims(heaviest, wide), axes)
-    weight = np.sqrt(start)
-    weight /= weight.sum()
-    q, z, sums = start.copy(), weight / (start + _TINY), np.zeros_like(start)
-
+    pin = independent * np.expand_dims(heaviest, wide)
+    path = _Path(_to_blocks(independent, axes), _to_blocks(pin, axes), wide_target)
     for step in range(_MOST_STEPS):
-        slack = _step(q, z, sums, start, weight, pin, wide_target, tolerance)
-        if slack > tolerance / 2 and step < _USUAL_STEPS:
+        if path.step(tolerance / 10) > tolerance / 2 and step < _USUAL_STEPS:
             continue
-        value = _objective(_make_feasible(_from_blocks(q, axes, shape), tu, tv))
-        yield value, *split_multipliers(_from_blocks(sums, axes, shape), tu, tv)
+        value = _objective(_make_feasible(_from_blocks(path.q, axes, shape), tu, tv))
+        yield value, *split_multipliers(_from_blocks(path.sums, axes, shape).copy(), tu, tv)
+
+
+class _Path:
+    """The iterates q, z and `sums` = λ + μ, from a `start` that meets both marginals."""
+
+    def __init__(self, start: Floats, pin: Floats, wide_target: bool) -> None:
+        self._start, self._pin, self._wide_target = start, pin, wide_target
+        self._weight = np.sqrt(start)
+        self._weight /= self._weight.sum()
+        self.q, self.sums = start.copy(), np.zeros_like(start)
+        self._z = self._weight / (start + _TINY)
+        # Fresh memory for each step would cost about as much as the arithmetic.
+        self._scratch = np.empty((8, *start.shape))
+
+    def step(self, least_tau: float) -> float:
+        """Take one predictor-corrector step, and return the new Σ q·z."""
+        q, z, wide_target = self.q, self._z, self._wide_target
+        d, h, miss, field = self._scratch[:4]
+        by_cell, by_pair = _sum_over_target(q, wide_target)
+        inverse = _linearise(q, z, self.sums, by_cell, by_pair, d, h)
+        np.subtract(self._start, q, out=miss)
+        factors = newton.factor_system(d, z, self._pin, inverse, wide_target)
+        flat_field, centring, growth, dz, z_growth = self._scratch[3:].reshape(5, -1)
+        flat_q, flat_z = q.ravel(), z.ravel()
+
+        def solve(reach: float) -> tuple[Floats, float, float]:
+            """Fill the direction for this h. Returns Δr/r, and the primal and dual lengths."""
+            field[...] = h
+            beta, gamma = newton.solve_system(
+                field, d, inverse, miss, by_cell, *factors, wide_target
+            )
+            _direction(flat_q, flat_z, flat_field, centring, growth, dz, z_growth)
+            primal, dual = (reach / max(-own.min(), reach) for own in (growth, z_growth))
+            return gamma.reshape(*q.shape[1:3], 1) if wide_target else beta[:, None], primal, dual
+
+        centring.fill(0)
+        _, primal, dual = solve(1.0)
+        _centre(flat_q, flat_z, self._weight.ravel(), growth, dz, primal, dual, least_tau, centring)
+        h += centring.reshape(q.shape)
+        r_growth, primal, dual = solve(_TO_BOUNDARY)
+        field -= h
+        field -= r_growth
+        return _move(flat_q, flat_z, self.sums.ravel(), growth, dz, flat_field, primal, dual)
 
 
 def _require_affordable(outer: int, inner: int, wide: int) -> None:
@@ -74,10 +112,9 @@ def _to_blocks(table: Floats, axes: tuple[int, int, int]) -> Floats:
 
 
 def _from_blocks(blocks: Floats, axes: tuple[int, int, int], shape: tuple[int, int, int]) -> Floats:
-    table = np.empty(shape)
-    joined = blocks.transpose(1, 2, 0, 3).reshape(*blocks.shape[1:3], -1)
-    table.transpose(axes)[...] = joined[:, :, : shape[axes[2]]]
-    return table
+    """[t, u, v] in new memory, along which the wide axis still runs, as NumPy's loops prefer."""
+    joined = np.concatenate(list(blocks), axis=2)[:, :, : shape[axes[2]]]
+    return joined.transpose(np.argsort(axes))
 
 
 def _make_feasible(q: Floats, tu: Floats, tv: Floats) -> Floats:
@@ -87,7 +124,7 @@ def _make_feasible(q: Floats, tu: Floats, tv: Floats) -> Floats:
     lacks_u = np.maximum(tu - np.einsum("tuv->tu", q), 0)
     lacks_v = np.maximum(tv - np.einsum("tuv->tv", q), 0)
     lacks_v /= lacks_v.sum(axis=1, keepdims=True) + _TINY
-    q += lacks_u[:, :, None] * lacks_v[:, None, :]
+    q += np.multiply(lacks_u[:, :, None], lacks_v[:, None, :], out=np.empty_like(q))
     return q
 
 
@@ -113,11 +150,11 @@ def _sum_over_target(q: Floats, wide_target: bool) -> tuple[Floats, Floats]:
 
 @vector_kernel
 def _linearise(
-    q: Floats, z: Floats, sums: Floats, by_cell: Floats, by_pair: Floats
-) -> tuple[Floats, Floats, Floats]:
-    """d = q/(1 + z); 1/Σ_y d as [block, a, x]; and the predictor's h = λ + μ − log(q/r)."""
+    q: Floats, z: Floats, sums: Floats, by_cell: Floats, by_pair: Floats, d: Floats, h: Floats
+) -> Floats:
+    """Fill d = q/(1 + z) and the predictor's h = λ + μ − log(q/r). Returns 1/Σ_y d."""
     blocks, outer, inner, width = q.shape
-    d, h, inverse = np.empty(q.shape), np.empty(q.shape), np.zeros((blocks, outer, width))
+    inverse = np.zeros((blocks, outer, width))
     for block in range(blocks):
         for a in range(outer):
             for y in range(inner):
@@ -130,23 +167,24 @@ def _linearise(
                         inverse[block, a, x] += d[at]
             for x in range(width):
                 inverse[block, a, x] = 1 / (inverse[block, a, x] + _TINY)
-    return d, inverse, h
+    return inverse
 
 
 @vector_kernel
 def _direction(
-    q: Floats, z: Floats, field: Floats, centring: Floats, growth: Floats, dz: Floats
-) -> tuple[float, float]:
-    """Fill Δq/q and Δz, all flat. Returns the primal and dual steps that reach the boundary."""
+    q: Floats,
+    z: Floats,
+    field: Floats,
+    centring: Floats,
+    growth: Floats,
+    dz: Floats,
+    z_growth: Floats,
+) -> None:
+    """Fill Δq/q, Δz, and Δz/z where it may limit the step, all flat."""
     for i in range(len(q)):
         growth[i] = field[i] / (1 + z[i]) if q[i] > 0 else 0.0
         dz[i] = centring[i] - z[i] * (1 + growth[i])
-    primal = dual = _TINY
-    for i in range(len(q)):
-        primal = max(primal, -growth[i])
-        if dz[i] < -dual * z[i] and q[i] > _TOO_LIGHT_TO_BLOCK:
-            dual = -dz[i] / z[i]
-    return 1 / primal, 1 / dual
+        z_growth[i] = dz[i] / z[i] if q[i] > _TOO_LIGHT_TO_BLOCK else 0.0
 
 
 @vector_kernel
@@ -193,36 +231,3 @@ def _move(
         sums[i] += dual * d_sums[i]
         slack += q[i] * z[i]
     return slack
-
-
-def _step(
-    q: Floats,
-    z: Floats,
-    sums: Floats,
-    start: Floats,
-    weight: Floats,
-    pin: Floats,
-    wide_target: bool,
-    tolerance: float,
-) -> float:
-    """Take one predictor-corrector step in place, and return the new Σ q·z."""
-    by_cell, by_pair = _sum_over_target(q, wide_target)
-    d, inverse, h = _linearise(q, z, sums, by_cell, by_pair)
-    system = d, inverse, start - q, by_cell, *newton.factor_system(d, z, pin, inverse, wide_target)
-    flat_q, flat_z = q.ravel(), z.ravel()
-    centring, growth, dz = np.zeros((3, q.size))
-
-    field = h.copy()
-    newton.solve_system(field, *system, wide_target)
-    primal, dual = _direction(flat_q, flat_z, field.ravel(), centring, growth, dz)
-    lengths = min(primal, 1.0), min(dual, 1.0)
-    _centre(flat_q, flat_z, weight.ravel(), growth, dz, *lengths, tolerance / 10, centring)
-
-    h += centring.reshape(q.shape)
-    field = h.copy()
-    beta, gamma = newton.solve_system(field, *system, wide_target)
-    primal, dual = _direction(flat_q, flat_z, field.ravel(), centring, growth, dz)
-    primal, dual = min(_TO_BOUNDARY * primal, 1.0), min(_TO_BOUNDARY * dual, 1.0)
-    field -= h
-    field -= gamma.reshape(*q.shape[1:3], 1) if wide_target else beta[:, None]
-    return _move(flat_q, flat_z, sums.ravel(), growth, dz, field.ravel(), primal, dual)
