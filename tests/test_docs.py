@@ -49,6 +49,11 @@ def test_page(page, tmp_path, monkeypatch):
         elif language in ("sh", "bash"):
             for command in commands(block):
                 build_app().parse_args(command)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    text = page.read_text(encoding="utf-8")
     for link in re.findall(r"\]\((?!\w+:)([^)#]+)", re.sub(r"(?s)```.*?```|`.*?`", "", text)):
         assert (page.parent / link).exists(), link
 
