@@ -94,7 +94,7 @@ def speed(name, base, folder, timed):
 
 
 def contests(base, table, seed):
-    """Each peer's held-out point, and our accuracy at no more than its measured violation."""
+    """For each peer, its held-out (violation, accuracy) and then ours at each of `FINE`."""
     (X, y, group), (new, *outcomes) = split(table, seed)
     base = clone(base).set_params(random_state=seed)
     told = {"sensitive_features": outcomes[1]}
@@ -109,25 +109,38 @@ def contests(base, table, seed):
         for aware in (False, True)
     }
     for name, aware, decisions in peers:
-        gap, reached = measured(decisions, *outcomes)
-        gaps, accuracies = np.transpose([measured(own, *outcomes) for own in curves[aware]])
-        rising = np.arange(gaps.argmin(), len(gaps))
-        # Below our least violation the comparison is made there, and the excess is shown.
-        ours = np.interp(gap, np.maximum.accumulate(gaps[rising]), accuracies[rising])
-        yield {
-            "peer": name, "violation": gap, "accuracy": reached,
-            "our violation": max(gap, gaps.min()), "our accuracy": ours,
-            "lead": ours - reached, "ours at alpha 0": gaps[0], "at 0.05": gaps[5],
-        }  # fmt: skip
+        yield name, [measured(own, *outcomes) for own in (decisions, *curves[aware])]
+
+
+def matched(points):
+    """The peer's point, which comes first, and ours at its violation or else at our least."""
+    (gap, reached), (gaps, accuracies) = points[0], points[1:].T
+    rising = np.arange(gaps.argmin(), len(gaps))
+    ours = np.interp(gap, np.maximum.accumulate(gaps[rising]), accuracies[rising])
+    return gap, reached, max(gap, gaps.min()), ours, ours - reached
 
 
 def compare_accuracy(names, base, folder, splits):
+    """Points are averaged over the splits and then matched, with a jackknife error on the lead.
+
+    Matching within each split is shown too. There the noise in two violations counts against
+    whichever side is a concave curve.
+    """
     for name in names:
-        table = two_group_table(name, folder)
-        runs = pd.DataFrame([row for seed in range(splits) for row in contests(base, table, seed)])
-        by_peer = runs.groupby("peer")
-        summary = by_peer.mean().assign(error=by_peer.lead.sem())
-        print(f"{name}, {len(table[1]):,} rows\n{summary.round(4).to_string()}", flush=True)
+        table, by_peer = two_group_table(name, folder), {}
+        for seed in range(100, 100 + splits):
+            for peer, points in contests(base, table, seed):
+                by_peer.setdefault(peer, []).append(points)
+        summary = {}
+        for peer, runs in by_peer.items():
+            runs, mean = np.array(runs), np.mean(runs, axis=0)
+            left_out = [matched(np.delete(runs, k, 0).mean(axis=0))[-1] for k in range(splits)]
+            within = np.mean([matched(run)[-1] for run in runs])
+            error = np.std(left_out) * np.sqrt(splits - 1)
+            summary[peer] = *matched(mean), error, within, *mean[[1, 3, 6], 0]
+        head = ["violation", "accuracy", "our violation", "ours", "lead", "error", "within splits"]
+        frame = pd.DataFrame(summary, [*head, "alpha 0", "0.02", "0.05"]).T.round(4)
+        print(f"{name}, {len(table[1]):,} rows\n{frame.to_string()}", flush=True)
 
 
 if __name__ == "__main__":

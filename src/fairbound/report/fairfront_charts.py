@@ -151,6 +151,9 @@ def _slides_table(title: str, runs: Sequence[Document]) -> Table:
         rows.append(
             ("", "Frontier, free", points(free["violation"]), "", percent(free["accuracy"]))
         )
+        if mean := run.get("other_draws"):
+            ends = f"{percent(mean['strictest'])}, {percent(mean['unconstrained'])}"
+            rows.append(("", f"Both, {mean['draws']} more draws", "", "", ends))
         for o in (_tightest(own) for _, own in _by_method(run["outcomes"])):
             gaps = points(o["violation"]), points(o["resampled_violation"])
             rows.append(("", o["title"], *gaps, percent(o["accuracy"])))

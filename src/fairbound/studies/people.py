@@ -28,4 +28,4 @@ def evenly_drawn(weight: Floats, size: int, rng: np.random.Generator) -> Indices
     """`size` positions, each as often as its weight says, to within one."""
     running = np.cumsum(weight)
     marks = (np.arange(size) + rng.uniform(0.001, 0.999)) * (running[-1] / size)
-    return np.searchsorted(running, marks)
+    return np.asarray(np.searchsorted(running, marks))

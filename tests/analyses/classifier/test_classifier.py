@@ -112,11 +112,11 @@ def test_the_limit_holds_where_rows_repeat_heavily(seed):
 
 def test_the_curve_equals_separate_fits():
     X, y, group, _ = world(3000)
-    model = linear(alpha=0.05).fit(X, y, sensitive_features=group)
+    model = linear(alpha=0.05, fairness="demographic_parity").fit(X, y, sensitive_features=group)
     loose, tight = model.curve([1, 0])
     assert (model.alpha, loose.alpha, tight.alpha) == (0.05, 1, 0)
     assert tight.violation_ < model.violation_ < loose.violation_
-    alone = linear(alpha=0).fit(X, y, sensitive_features=group)
+    alone = linear(alpha=0, fairness="demographic_parity").fit(X, y, sensitive_features=group)
     assert np.mean(alone.predict(X) == tight.predict(X)) > 0.995
 
 

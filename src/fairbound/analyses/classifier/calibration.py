@@ -9,9 +9,10 @@ from scipy.optimize import minimize
 from fairbound.arrays import Floats, Indices
 
 _KNOTS = np.array([0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99])
-# Prior precisions: a slope may move freely, and a bend needs tens of rows to support it.
-_LINE_PENALTY = 0.5
-_BEND_PENALTY = 10.0
+# Prior precisions. A rule exploits any noise in a correction, so a slope needs about a hundred
+# rows to support it, and a bend several hundred.
+_LINE_PENALTY = 20.0
+_BEND_PENALTY = 100.0
 # So many rows settle these few coefficients, and more would only cost time.
 _MOST_ROWS = 100_000
 

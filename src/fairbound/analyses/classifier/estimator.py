@@ -127,7 +127,7 @@ class FairClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # typ
             self.estimator_ = templates[0].fit(X, y, **weights)
             self.classes_, self.groups_ = self.estimator_.classes_, None
             for stale in ("_training", "_rule", "accuracy_", "violation_", "favorable_"):
-                vars(self).pop(stale, None)
+                self.__dict__.pop(stale, None)
             return self
         sample, groups, keys, fold = self._sample(X, y, sample_weight, sensitive_features)
         request.check_size(len(groups), len(sample.classes))

@@ -112,7 +112,7 @@ def _lev_eq_opp(trial: Trial, _fairness: str, _tolerances: Sequence[float]) -> S
     rows = trial.rows
     seen, new = trial.train_scores[:, rows.favorable], trial.test_scores[:, rows.favorable]
     thresholds = fit_thresholds(seen, rows.group[trial.train], len(rows.groups))
-    yield "", _binary(trial, 1.0 * (new >= thresholds[rows.group[trial.test]]))
+    yield "", _binary(trial, (new >= thresholds[rows.group[trial.test]]).astype(np.float64))
 
 
 def _fair_classifier(trial: Trial, fairness: str, tolerances: Sequence[float]) -> Settings:

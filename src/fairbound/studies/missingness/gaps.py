@@ -26,7 +26,7 @@ def gap_shares(rows: Rows, gaps: Flags) -> dict[str, float]:
 
 
 def hidden_by(rows: Rows, rates: Floats, seed: int) -> Flags:
-    """Hide each value independently, with its group's rate. A higher rate hides the same and more."""
+    """Hide each value independently at its group's rate. A higher rate hides these and more."""
     luck = np.random.default_rng([seed, 1]).random((len(rows.columns), len(rows)))
     return luck < rates[rows.group]
 

@@ -12,9 +12,11 @@ from sklearn.tree import DecisionTreeClassifier
 from fairbound.analyses.fit import fit_table
 from fairbound.analyses.result import Result
 from fairbound.data import Options
+from fairbound.data.rows import Rows
 from fairbound.errors import InputError, listed
+from fairbound.estimators.counts import Counts
 from fairbound.files import PathLike
-from fairbound.solvers.frontier import violation
+from fairbound.solvers.frontier import FrontierSolver, violation
 from fairbound.studies.interventions.plan import Plan, check_plan
 from fairbound.studies.interventions.study import USUAL
 from fairbound.studies.interventions.sweep import Sweep, curve_of, sweep
@@ -30,9 +32,10 @@ FIGURES = (1, 2, 3)
 _ALPHAS = (0, 0.005, 0.01, 0.02, 0.03, 0.04, 0.06, 0.08, 0.1, 0.15, 0.2, 0.3)
 _GAP_RATES = (0.1, 0.5, 0.7)
 _OTHER_GAP_RATE = 0.1
-# The authors score on resamples. This share gives their residual gaps for an exactly fair rule.
+# The authors score on resamples. Their size is assumed here, to be that of a usual test set.
 _RESAMPLED_SHARE = 0.3
 _RESAMPLES = 1000
+_DRAWS = 21
 
 
 @dataclass(frozen=True, repr=False)
@@ -129,5 +132,22 @@ def _runs(
         donors = gaps.donors(people, "mode", table.fill)
         for rate in _GAP_RATES:
             rates = np.where(np.array(people.groups) == table.gapped, rate, _OTHER_GAP_RATE)
-            filled = gaps.imputed(people, gaps.hidden_by(people, rates, seed), donors)
-            yield record(3, swept(fit, filled, planned(forest, "base", "reduction"))[1], rate)
+            draws = (
+                gaps.imputed(people, gaps.hidden_by(people, rates, seed + draw), donors)
+                for draw in range(_DRAWS)
+            )
+            run = record(3, swept(fit, next(draws), planned(forest, "base", "reduction"))[1], rate)
+            yield run if plan.held_out else {**run, "other_draws": _mean_ends(draws)}
+
+
+def _mean_ends(tables: Iterable[Rows]) -> dict[str, Any]:
+    """The counted frontier at alpha 0 and unconstrained, averaged over these tables.
+
+    One draw of the gaps moves it by about half a point on a table of COMPAS's size.
+    """
+    solvers = (
+        FrontierSolver(Counts(rows).best_estimate().seeing_group().fitted) for rows in tables
+    )
+    ends = [(solver.at(0).accuracy, solver.unconstrained.accuracy) for solver in solvers]
+    strictest, free = np.mean(ends, axis=0).tolist()
+    return {"draws": len(ends), "strictest": strictest, "unconstrained": free}
