@@ -9,7 +9,7 @@ from fairbound.report.sections.common import INTERVALS, criterion
 from fairbound.report.words import estimate, joined, level, name, percent, points, span
 
 _COLOUR = {
-    "reduction": 1, "fair_projection": 2, "fair_projection_drawn": 2, "eq_odds": 3,
+    "base": 0, "reduction": 1, "fair_projection": 2, "fair_projection_drawn": 2, "eq_odds": 3,
     "cal_eq_odds": 5, "lev_eq_opp": 5, "fair_classifier": 4,
 }  # fmt: skip
 _SWEPT = ("reduction", "fair_projection", "fair_projection_drawn", "fair_classifier")
@@ -73,7 +73,7 @@ def _run_chart(title: str, run: Document, note: str) -> Plane:
         if method in _SWEPT and len(own) > 1:
             curves.append(_method_curve(own[0]["title"], own, _COLOUR[method]))
         else:
-            dots.append(_dot(_tightest(own), _COLOUR.get(method)))
+            dots.append(_dot(_tightest(own), _COLOUR[method]))
     return Plane(title, note, _x_title(run), "Accuracy", curves, dots)
 
 
@@ -108,12 +108,16 @@ def _frontier_curve(title: str, run: Document, colour: int, outcomes: Sequence[D
 
 
 def _method_curve(title: str, outcomes: Sequence[Document], colour: int) -> Curve:
-    ordered = sorted(outcomes, key=lambda outcome: outcome["violation"])
+    """The settings that no other setting of the method beats on both axes."""
+    ordered: list[Document] = []
+    for outcome in sorted(outcomes, key=lambda outcome: outcome["violation"]):
+        if not ordered or outcome["accuracy"] > ordered[-1]["accuracy"]:
+            ordered.append(outcome)
     y = [outcome["accuracy"] for outcome in ordered]
     return Curve(title, [outcome["violation"] for outcome in ordered], y, y, y, colour)
 
 
-def _dot(outcome: Document, colour: int | None, *, named: bool = True) -> Dot:
+def _dot(outcome: Document, colour: int, *, named: bool = True) -> Dot:
     x, y = outcome["violation"], outcome["accuracy"]
     return Dot(outcome["title"] if named else "", x, y, (x, x), (y, y), colour)
 

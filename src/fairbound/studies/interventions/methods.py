@@ -23,15 +23,21 @@ _MOMENTS = {
     "equal_opportunity": "TruePositiveRateParity",
     "accuracy_equality": "ErrorRateParity",
 }
+# Thresholding a tight projection can overshoot, so its least gap is often at a loose ratio.
+_RATIOS = (0.001, 0.02, 0.05, 0.075, 0.1, 0.125, 0.15, 0.2)
 _MISS_WEIGHTS = {"false negatives": 1.0, "both errors": 0.5, "false positives": 0.0}
 
 
 @dataclass(frozen=True)
 class Method:
-    """`sweep(trial, fairness, tolerances)` yields a name and decisions for each setting."""
+    """`sweep(trial, fairness, tolerances)` yields a name and decisions for each setting.
+
+    `tolerances` are the ones that it is swept over by default.
+    """
 
     title: str
     sweep: Callable[[Trial, str, Sequence[float]], Settings]
+    tolerances: tuple[float, ...] = ()
     needs_group: bool = True
     needs_two_labels: bool = True
     needs_fairlearn: bool = False
@@ -143,17 +149,26 @@ def _binary(trial: Trial, chance: Floats) -> Floats:
 
 METHODS = {
     "base": Method("Base model", _base, needs_group=False, needs_two_labels=False),
-    "reduction": Method("Reduction", _reduction, needs_group=False, needs_fairlearn=True),
+    "reduction": Method(
+        "Reduction", _reduction, (0.001, 0.02, 0.05), needs_group=False, needs_fairlearn=True
+    ),
     "fair_projection": Method(
-        "FairProjection", partial(_fair_projection, drawn=False), needs_two_labels=False
+        "FairProjection", partial(_fair_projection, drawn=False), _RATIOS, needs_two_labels=False
     ),
     "fair_projection_drawn": Method(
-        "FairProjection, drawn", partial(_fair_projection, drawn=True), needs_two_labels=False
+        "FairProjection, drawn",
+        partial(_fair_projection, drawn=True),
+        _RATIOS,
+        needs_two_labels=False,
     ),
     "eq_odds": Method("EqOdds", _eq_odds, needs_fairlearn=True),
     "cal_eq_odds": Method("CalEqOdds", _cal_eq_odds),
     "lev_eq_opp": Method("LevEqOpp", _lev_eq_opp),
     "fair_classifier": Method(
-        "FairClassifier", _fair_classifier, needs_group=False, needs_two_labels=False
+        "FairClassifier",
+        _fair_classifier,
+        (0, 0.02, 0.05, 0.1),
+        needs_group=False,
+        needs_two_labels=False,
     ),
 }

@@ -13,8 +13,6 @@ from fairbound.errors import InputError, require_known
 from fairbound.studies.impact.models import checked_model
 from fairbound.studies.interventions.methods import METHODS
 
-TOLERANCES = (0.001, 0.02, 0.05)
-
 
 @dataclass(frozen=True)
 class Plan:
@@ -66,7 +64,7 @@ def check_plan(
     usual: Sequence[str],
     model: Any,
     fairness: str | Sequence[str],
-    tolerances: float | Iterable[float],
+    tolerances: float | Iterable[float] | None,
     use_sensitive: bool,
     held_out: bool,
     alphas: float | Iterable[float] | None = None,
@@ -86,7 +84,7 @@ def check_plan(
     if not hasattr(model, "predict_proba"):
         raise InputError(f"model must have predict_proba, and {type(model).__name__} has none.")
     try:
-        levels = check_request(alphas=tolerances).alphas or TOLERANCES
+        levels = check_request(alphas=tolerances).alphas or ()
     except InputError as error:
         raise InputError(str(error).replace("alphas", "tolerances")) from None
     chosen = tuple(dict.fromkeys(["base", *names] if names else []))

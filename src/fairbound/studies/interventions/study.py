@@ -10,7 +10,7 @@ from fairbound.analyses.fit import fit_table
 from fairbound.analyses.result import Result
 from fairbound.data import Common, Options
 from fairbound.studies.interventions.methods import METHODS
-from fairbound.studies.interventions.plan import TOLERANCES, Plan, check_plan
+from fairbound.studies.interventions.plan import Plan, check_plan
 from fairbound.studies.interventions.sweep import Sweep, curve_of, sweep
 from fairbound.studies.people import one_row_each
 
@@ -46,7 +46,7 @@ def interventions(
     methods: str | Sequence[str] | None = None,
     model: Any = None,
     fairness: str | Sequence[str] = "equalized_odds",
-    tolerances: float | Iterable[float] = TOLERANCES,
+    tolerances: float | Iterable[float] | None = None,
     use_sensitive: bool = True,
     held_out: bool = True,
     **options: Unpack[Common],
@@ -62,8 +62,8 @@ def interventions(
     model
         A scikit-learn classifier with `predict_proba`, or its name. By default, small boosting.
     tolerances
-        The settings of the methods that have one. Each method reads them in its own way, so
-        compare the measured violations.
+        The settings of the methods that have one. Each has its own by default, and reads them in
+        its own way, so compare the measured violations.
     use_sensitive
         Whether the models and the frontier see the group. Most of the methods must.
     held_out

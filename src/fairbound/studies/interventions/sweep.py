@@ -109,7 +109,9 @@ def _decisions(
     decided: dict[tuple[str, str], Floats] = {}
     with progress_bar("Running the interventions") as advance:
         for done, (trial, name) in enumerate(((t, n) for t in splits for n in names), 1):
-            for setting, found in METHODS[name].sweep(trial, request.fairness[0], plan.tolerances):
+            method = METHODS[name]
+            tolerances = plan.tolerances or method.tolerances
+            for setting, found in method.sweep(trial, request.fairness[0], tolerances):
                 whole = decided.setdefault((name, setting), np.zeros((len(people), found.shape[1])))
                 whole[trial.test] = found
             advance(done / steps)

@@ -16,7 +16,7 @@ from fairbound.data import Common, Options
 from fairbound.data.rows import Rows
 from fairbound.errors import InputError, listed, require_known
 from fairbound.estimators.choice import fit_estimator
-from fairbound.studies.interventions.plan import TOLERANCES, Plan, check_plan
+from fairbound.studies.interventions.plan import Plan, check_plan
 from fairbound.studies.interventions.sweep import Sweep, curve_of, sweep
 from fairbound.studies.missingness import gaps
 from fairbound.studies.people import one_row_each
@@ -93,7 +93,7 @@ def missingness(
     model: Any = None,
     fairness: str | Sequence[str] = "equalized_odds",
     alphas: float | Iterable[float] = ALPHAS,
-    tolerances: float | Iterable[float] = TOLERANCES,
+    tolerances: float | Iterable[float] | None = None,
     use_sensitive: bool = True,
     held_out: bool = True,
     **options: Unpack[Common],

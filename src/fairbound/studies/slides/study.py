@@ -62,7 +62,7 @@ def slides(
     adult: PathLike | None = None,
     figures: Iterable[int] = FIGURES,
     methods: Sequence[str] | None = None,
-    tolerances: Iterable[float] = (0.001, 0.02, 0.05),
+    tolerances: Iterable[float] | None = None,
     seed: int = 0,
 ) -> Slides:
     """The figures of Wang, He, Gao and Calmon (NeurIPS 2023), as published and on held-out rows.
