@@ -66,6 +66,7 @@ class Layout:
                 inputs += block.shape[1]
             keys += encoding.keys
         self.first_class = inputs
+        self._most_entries = sum(int(size.max()) for size in sizes)
         self.start = np.concatenate([[0], np.cumsum(np.concatenate(sizes))]).astype(np.int32)
         self.index = np.concatenate(index).astype(np.int32)
         self._fixed = np.concatenate(fixed).astype(np.float32)
@@ -77,7 +78,9 @@ class Layout:
             encoding.target_scores(held_out).reshape(FOLDS, -1) for encoding in self.encodings
         ]
         value[:, np.isnan(self._fixed)] = np.hstack(scores)
-        return kernels.Inputs(self.key, self.player, self.start, self.index, value, self.fold)
+        return kernels.Inputs(
+            self.key, self.player, self.start, self.index, value, self.fold, self._most_entries
+        )
 
 
 class FoldNetwork:
@@ -93,13 +96,10 @@ class FoldNetwork:
         classes = layout.classes
         tally = np.bincount(layout.outcome, self.people, classes) + 0.5
         class_bias = np.pad(np.log(tally / tally.sum()), (0, -classes % HIDDEN))
-        self.weights = np.vstack(
-            [
-                rng.normal(0, _FIRST_WEIGHTS, (layout.first_class + classes, HIDDEN)),
-                np.zeros(HIDDEN),
-                class_bias.reshape(-1, HIDDEN),
-            ]
-        ).astype(np.float32)
+        biases = layout.first_class + classes
+        self.weights = kernels.aligned_zeros(biases + 1 + len(class_bias) // HIDDEN)
+        self.weights[:biases] = rng.normal(0, _FIRST_WEIGHTS, (biases, HIDDEN))
+        self.weights[biases + 1 :] = class_bias.reshape(-1, HIDDEN)
 
     def train(self, playing: Flags, *, screening: bool) -> None:
         """Go on from the present weights, with only these players ever shown."""
@@ -115,7 +115,7 @@ class FoldNetwork:
         warm_up = np.minimum(1, np.arange(1, steps + 1) / 50)
         rates = _LEARNING_RATE * warm_up * np.linspace(1, 0, steps)
         penalty = self._penalty(playing, _SCREENING_LASSO if screening else _FINAL_LASSO)
-        moments = np.zeros((2, *self.weights.shape), np.float32)
+        moments = kernels.aligned_zeros(2 * len(self.weights)).reshape(2, -1, HIDDEN)
         order = self._sample(steps * BATCH)
         for done in range(0, steps, _STEPS_AT_ONCE):
             kernels.train(
@@ -127,16 +127,11 @@ class FoldNetwork:
     def _sample(self, count: int) -> Indices:
         """Rows in proportion to their weights, shuffled one pass at a time."""
         edges = np.cumsum(self.people)
-        in_pass = max(int(self.size), BATCH * 16)
-        passes = [
-            self.rng.permutation(
-                np.searchsorted(
-                    edges,
-                    (np.arange(in_pass) + self.rng.uniform(0.01, 0.99)) * (edges[-1] / in_pass),
-                )
-            )
-            for _ in range(-(-count // in_pass))
-        ]
+        in_pass = min(max(int(self.size), BATCH * 16), count)
+        passes = []
+        for offset in self.rng.uniform(0.01, 0.99, -(-count // in_pass)):
+            evenly_spaced = (np.arange(in_pass) + offset) * (edges[-1] / in_pass)
+            passes.append(self.rng.permutation(np.searchsorted(edges, evenly_spaced)))
         return np.concatenate(passes)
 
     def _penalty(self, playing: Flags, lasso: float) -> kernels.Penalty:

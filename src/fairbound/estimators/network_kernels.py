@@ -9,9 +9,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fairbound.arrays import Codes, Flags, Floats, Indices, Singles
 from fairbound.compiled import vector_kernel
+
+Places = NDArray[np.uint32]
 
 HIDDEN = 64
 LINEAR_UNITS = 8
@@ -26,6 +29,7 @@ class Inputs(NamedTuple):
 
     Key k = `key[row, column]` owns the entries from `start[k]` to `start[k + 1]`, each with an
     `source` row of the weights and a `value[row's fold, entry]`. Column c belongs to `player[c]`.
+    No row has more than `most_entries`.
     """
 
     key: Codes
@@ -34,6 +38,7 @@ class Inputs(NamedTuple):
     source: Codes
     value: Singles
     fold: Codes
+    most_entries: int
 
 
 class Penalty(NamedTuple):
@@ -43,6 +48,12 @@ class Penalty(NamedTuple):
     last: Codes
     ridge: Floats
     lasso: Floats
+
+
+@vector_kernel
+def aligned_zeros(rows: int) -> Singles:
+    """[rows, HIDDEN]. Numba aligns arrays for vector loads, which NumPy does not; it saves 25%."""
+    return np.zeros((rows, HIDDEN), np.float32)
 
 
 @vector_kernel
@@ -129,52 +140,79 @@ def train(
 ) -> None:
     """Take one step at each of `rates`, on the next batch of `order`, under random masks."""
     gradient = np.zeros(weights.shape, np.float32)
-    hidden, active = np.empty(HIDDEN, np.float32), np.empty(HIDDEN, np.float32)
+    hidden, active = np.empty((BATCH, HIDDEN), np.float32), np.empty(HIDDEN, np.float32)
     error = np.empty(classes, np.float32)
-    shown = np.empty(len(inputs.player), np.int32)
-    bias = first_class + classes
+    most = BATCH * inputs.most_entries
+    slot, source, scale = (
+        np.empty(most, np.uint32),
+        np.empty(most, np.uint32),
+        np.empty(most, np.float32),
+    )
     state = np.uint64(seed)
     for step in range(len(rates)):
-        for row in order[step * BATCH : (step + 1) * BATCH]:
-            state, count = _draw_mask(state, inputs.key[row], inputs.player, playing, shown)
-            value = inputs.value[inputs.fold[row]]
+        batch = order[step * BATCH : (step + 1) * BATCH]
+        state, count = _draw_terms(state, inputs, playing, batch, slot, source, scale)
+        for place in range(BATCH):
             for unit in range(HIDDEN):
-                hidden[unit] = weights[bias, unit]
-            for key in shown[:count]:
-                for entry in range(inputs.start[key], inputs.start[key + 1]):
-                    source, scale = inputs.source[entry], value[entry]
-                    for unit in range(HIDDEN):
-                        hidden[unit] += scale * weights[source, unit]
-            _softmax(hidden, weights, first_class, active, error)
-            error[outcome[row]] -= 1
-            _back_to_hidden(error, active, weights, first_class, gradient, hidden)
-            for key in shown[:count]:
-                for entry in range(inputs.start[key], inputs.start[key + 1]):
-                    source, scale = inputs.source[entry], value[entry]
-                    for unit in range(HIDDEN):
-                        gradient[source, unit] += scale * hidden[unit]
+                hidden[place, unit] = weights[first_class + classes, unit]
+        _add_rows(hidden, slot[:count], weights, source, scale)
+        for place in range(BATCH):
+            _softmax(hidden[place], weights, first_class, active, error)
+            error[outcome[batch[place]]] -= 1
+            _back_to_hidden(error, active, weights, first_class, gradient, hidden[place])
+        _add_rows(gradient, source[:count], hidden, slot, scale)
         _adam_step(weights, gradient, moments, penalty, rates[step], steps_done + step + 1)
 
 
 @vector_kernel
-def _draw_mask(
-    state: np.uint64, keys: Codes, player: Codes, playing: Flags, shown: Codes
+def _add_rows(total: Singles, into: Places, rows: Singles, taken: Places, scale: Singles) -> None:
+    """total[into[k]] += scale[k] · rows[taken[k]]: the first layer, or its gradient."""
+    for term in range(len(into)):
+        target, origin, factor = into[term], taken[term], scale[term]
+        for unit in range(HIDDEN):
+            total[target, unit] += factor * rows[origin, unit]
+
+
+@vector_kernel
+def _draw_terms(
+    state: np.uint64,
+    inputs: Inputs,
+    playing: Flags,
+    batch: Indices,
+    slot: Places,
+    source: Places,
+    scale: Singles,
 ) -> tuple[np.uint64, int]:
-    """List in `shown` the keys of a random subset of the players, and count them.
+    """Show each row a random subset of the players, and list and count the inputs switched on.
 
     The keep rate is uniform, as Shapley weights are, but for a fifth of the draws that keep all:
-    the frontier and the effects of dropping a column rest on the largest subsets.
+    the frontier and the effects of dropping a column rest on the largest subsets. Terms come
+    column by column, so that a column's weights stay in the nearest cache.
     """
-    state, keep_rate = _next_random(state)
-    keep_rate *= 1.25
-    count, last, keep = 0, -1, False
-    for column in range(len(player)):
-        if player[column] != last:
-            last = player[column]
-            state, draw = _next_random(state)
-            keep = playing[last] & (draw < keep_rate)
-        shown[count] = keys[column]
-        count += keep
+    keep_rate, shown = np.empty(BATCH), np.empty(BATCH, np.uint32)
+    for place in range(BATCH):
+        state, draw = _next_random(state)
+        keep_rate[place] = 1.25 * draw
+    count, kept, last = 0, 0, -1
+    for column, player in enumerate(inputs.player):
+        if not playing[player]:
+            continue
+        if player != last:
+            last, kept = player, 0
+            for place in range(BATCH):
+                state, draw = _next_random(state)
+                shown[kept] = place
+                kept += draw < keep_rate[place]
+        for member in shown[:kept]:
+            row = np.uint64(batch[member])
+            key, fold = np.uint32(inputs.key[row, column]), np.uint32(inputs.fold[row])
+            for entry in range(np.uint32(inputs.start[key]), np.uint32(inputs.start[key + 1])):
+                slot[count], source[count], scale[count] = (
+                    member,
+                    inputs.source[entry],
+                    inputs.value[fold, entry],
+                )
+                count += 1
     return state, count
 
 

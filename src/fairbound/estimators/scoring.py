@@ -64,19 +64,14 @@ class Scorer:
         return Estimate(self._masses(state, slice(None)), self._observed, self._cell, self.rows)
 
     def parts(self, size: int) -> Sequence["Scorer"]:
-        bare = replace(self.rows, columns=(), predictions={})
-        return [
-            Scorer(
-                take(bare, block),
-                self.key[block],
-                self.model[block],
-                self.columns,
-                self.trained,
-                self.screened_out,
-                self.seed,
-            )
-            for block in random_blocks(bare, size, np.random.default_rng(self.seed))
-        ]
+        blocks = random_blocks(self.rows, size, np.random.default_rng(self.seed))
+        return [self.on(block) for block in blocks]
+
+    def on(self, positions: Indices) -> "Scorer":
+        """The same networks on some of the rows, which no longer carry their columns."""
+        rows = take(replace(self.rows, columns=(), predictions={}), positions)
+        key, model = self.key[positions], self.model[positions]
+        return Scorer(rows, key, model, self.columns, self.trained, self.screened_out, self.seed)
 
     def in_sample(self) -> "Scorer":
         return replace(self, model=(self.model + 1) % FOLDS)

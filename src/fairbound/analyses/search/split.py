@@ -42,15 +42,7 @@ def _choosing(fold: Codes) -> Flags | None:
 def _split_crossfit(scorer: Scorer) -> Split | None:
     if (choosing := _choosing(scorer.model)) is None:
         return None
-    chooser, scoring = (
-        replace(
-            scorer,
-            rows=take(replace(scorer.rows, columns=(), predictions={}), positions),
-            key=scorer.key[positions],
-            model=scorer.model[positions],
-        )
-        for positions in (np.flatnonzero(choosing), np.flatnonzero(~choosing))
-    )
+    chooser, scoring = (scorer.on(np.flatnonzero(side)) for side in (choosing, ~choosing))
     return Split(chooser.parts(_ENOUGH_TO_CHOOSE)[0], scoring.estimate)
 
 
