@@ -118,3 +118,10 @@ def test_names_match_in_any_case_and_as_a_list(loans):
 def test_too_many_columns_are_refused():
     with pytest.raises(InputError, match="limit is 2,000"):
         load(np.zeros((2, 2003)), Options(0, 1))
+
+
+def test_edges_never_give_away_a_few_peoples_values(loans):
+    frame = loans.assign(gain=[*range(70_001, 70_015), *[0] * 286])
+    columns = load(frame, Options("approved", "sex")).describe()["columns"]
+    assert "edges" not in columns["gain"]
+    assert len(columns["balance"]["edges"]) == 9

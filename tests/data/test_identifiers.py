@@ -95,3 +95,14 @@ def test_a_fully_segregated_code_is_a_feature():
 def test_rows_with_no_unit_are_separate_people():
     frame = people().assign(home=[None] * 100 + [n // 3 for n in range(900)])
     assert len(set(load(frame, Options("y", "a", unit="home")).rows().unit)) == 400
+
+
+def test_an_id_with_frequency_weights_is_the_unit_that_repeated_rows_give(assert_same):
+    frame = people().assign(who=IDENTIFIERS["text"], w=np.arange(SIZE) % 3 + 1)
+    weighted = load(frame, Options("y", "a", weight="w", weight_kind="frequency"))
+    repeated = load(frame.loc[frame.index.repeat(frame["w"])].drop(columns="w"), Options("y", "a"))
+    assert weighted.describe()["unit"] == "who"
+    assert_same(weighted.rows(), repeated.rows())
+    assert describe(frame, weight="w")["unit"] is None
+    lines = frame.assign(who=np.arange(SIZE))
+    assert describe(lines, weight="w", weight_kind="frequency")["unit"] is None

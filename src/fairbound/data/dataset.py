@@ -7,6 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from fairbound.data.bins import cut
 from fairbound.data.coding import Batch, code_rows
 from fairbound.data.options import Options
 from fairbound.data.plan import Feature, Plan, make_plan, read_columns
@@ -16,6 +19,9 @@ from fairbound.data.roles import Roles
 from fairbound.data.rows import Rows
 from fairbound.data.sources.table import Table
 from fairbound.errors import InputError
+
+# No level is shown for fewer people than this.
+FEWEST_SHOWN = 10
 
 
 class TooManyCountsError(InputError):
@@ -114,10 +120,16 @@ class Dataset:
         return columns
 
     def _describe_edges(self, feature: Feature) -> dict[str, Any]:
-        """The edges in the form that `cuts` takes."""
+        """The edges in the form that `cuts` takes, unless they pin down a few people's values."""
         if feature.edges is None:
             return {}
         values, edges = self.batch.columns[feature.name], feature.edges.tolist()
+        if feature.name not in self.roles.cuts:
+            headcount = "rows" if self.sampled else "people"
+            bins, _ = cut(values, feature.edges)
+            people = self.batch.population.totals(values.index, len(bins), headcount)
+            if np.bincount(bins, people[: len(bins)]).min() < FEWEST_SHOWN:
+                return {}
         return {"edges": list(map(values.spell, edges)) if values.kind == "date" else edges}
 
     def fingerprint(self) -> dict[str, str]:

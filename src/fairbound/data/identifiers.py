@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from fairbound.arrays import Codes
+from fairbound.arrays import Codes, Floats
 from fairbound.data.cells.values import Values
 from fairbound.data.population import Population
 from fairbound.data.ranks import examples
@@ -88,6 +88,8 @@ def _marks_people(name: str, columns: Mapping[str, Values], population: Populati
     values = columns[name]
     if not _could_identify(values) or values.present < len(population) / 2:
         return False
+    if values.distinct == values.present and population.tally is not None:
+        return _repeats_by_weight(name, values, population.tally.people)
     if not values.distinct < values.present <= _MOST_REPEATS * values.distinct:
         return False
     repeats = _Repeats(values)
@@ -105,6 +107,13 @@ def _marks_people(name: str, columns: Mapping[str, Values], population: Populati
     others = [population.label, *(other.index for key, other in columns.items() if key != name)]
     verdicts = [verdict for codes in others if (verdict := repeats.keep(codes)) is not None]
     return len(verdicts) > 1 and sum(verdicts) >= len(verdicts) / 2
+
+
+def _repeats_by_weight(name: str, values: Values, people: Floats) -> bool:
+    """A frequency weight repeats its row's id. A bare counter only numbers the lines of a tally."""
+    is_id = _named_as_id(name) or (values.kind == "category" and not _is_prose(values))
+    repeats = is_id and people.max() > 1 and people.mean() <= _MOST_REPEATS
+    return bool(repeats and (people == people.round()).all())
 
 
 class _Repeats:

@@ -1,4 +1,7 @@
 import json
+import signal
+import threading
+from dataclasses import replace
 
 import duckdb
 import numpy as np
@@ -7,6 +10,7 @@ import polars as pl
 import pytest
 
 from fairbound.data import Options, TooManyCountsError, load
+from fairbound.data.engines import adapters, loading
 from fairbound.data.engines.passes import Passes
 from fairbound.data.sources import formats
 from fairbound.errors import InputError
@@ -153,3 +157,47 @@ def test_a_late_faulty_row_is_named(large, tmp_path):
     path.write_text(large.to_csv(index=False) + "1,2,3\n")
     with pytest.raises(InputError, match="20002"):
         load(path, OPTIONS)
+
+
+def test_counting_takes_only_a_small_sample_from_a_cluster(
+    large, monkeypatch, assert_counts_as_local
+):
+    monkeypatch.setitem(adapters._ENGINES, "polars", replace(adapters._POLARS, remote=True))
+    monkeypatch.setattr(loading, "MOST_ROWS", 2_000_000)
+    monkeypatch.setattr(loading, "PLANNING_ROWS", 2000)
+    collect, sizes = adapters.LazyTable.collect, []
+
+    def measured(lazy, frame):
+        sizes.append(len(table := collect(lazy, frame)))
+        return table
+
+    monkeypatch.setattr(adapters.LazyTable, "collect", measured)
+    frame = large.drop(columns="w")
+    assert_counts_as_local(pl.from_pandas(frame).lazy(), frame, estimator="counts")
+    assert max(sizes) < 2500
+
+
+def test_ctrl_c_stops_a_query():
+    endless = duckdb.connect().sql(
+        'SELECT range AS x, range % 2 AS "group", range % 3 AS label FROM range(2000000000)'
+    )
+    keyboard = threading.Timer(0.5, signal.raise_signal, [signal.SIGINT])
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    keyboard.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            load(endless, OPTIONS)
+    finally:
+        keyboard.cancel()
+        signal.signal(signal.SIGINT, usual)
+
+
+@pytest.mark.usefixtures("little_memory")
+@pytest.mark.parametrize(
+    ("encoding", "in_duckdb"), [("utf-8-sig", True), ("cp1252", False), ("utf-16", False)]
+)
+def test_duckdb_gets_only_the_text_that_it_can_read(large, tmp_path, encoding, in_duckdb):
+    frame = large[["group", "label", "net.income"]].replace("rare", "räre")
+    frame.to_csv(path := tmp_path / "t.csv", index=False, encoding=encoding)
+    dataset = load(path, OPTIONS)
+    assert (dataset.sampled, dataset.census.groups) == (in_duckdb, ("a", "b", "räre"))

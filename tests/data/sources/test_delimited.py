@@ -38,6 +38,15 @@ WRITERS = {
     "rows with a trailing comma": lambda f: text(f[:0]) + text(f.assign(z=""), header=False),
     "marks": lambda f: text(f, na_rep="N/A"),
     "pasted": lambda f: text(f[:100]) + text(f[100:]),
+    "utf-32": lambda f: text(f).encode("utf-32"),
+    "some rows with a trailing comma": lambda f: (
+        text(f[:9]) + text(f[9:99], header=False).replace("\n", ",\n") + text(f[99:], header=False)
+    ),
+    "row names from R": lambda f: f.to_csv(index_label=False),
+    "questions": lambda f: text(f).replace(
+        "\n", "\nWhen?,EUR,EUR,,Where?,,Your sex?,Approved?\n", 1
+    ),
+    "footer of two fields": lambda f: text(f) + "\nPrinted by,the bank\n",
     "footer": lambda f: text(f) + "Total,1,2,3,,,,150\nSource: the bank\n# Draft, 2021\n",
 }
 
@@ -70,6 +79,32 @@ def test_cells_that_readers_often_lose(tmp_path):
     assert (second.name, second.levels) == ("x.1", ("1", "1.6"))
 
 
+@pytest.mark.parametrize("gaps", [1, 150, 290])
+def test_rows_may_drop_their_empty_last_fields(loans, tmp_path, assert_same, gaps):
+    frame = loans.assign(branch=[None] * gaps + ["North"] * (300 - gaps))
+    frame = frame.sample(frac=1, random_state=0)
+    (path := tmp_path / "t.csv").write_text(text(frame).replace(",\n", "\n") + "\nTotal,1,2\n")
+    dataset = load(path, OPTIONS)
+    assert_same(dataset.rows(), load(frame, OPTIONS).rows())
+    assert dataset.describe()["rows"]["read"] == 300
+    assert any("last fields are absent" in warning for warning in dataset.warnings)
+
+
+@pytest.mark.parametrize("last", ['5"', "5"])
+def test_a_stray_quote_between_tabs_swallows_no_rows(tmp_path, last):
+    path = tmp_path / "t.tsv"
+    path.write_text(f'sex\tapproved\tx\nF\t1\t"Big\nM\t0\tb\nF\t0\t{last}\nM\t1\tb\n')
+    assert load(path, OPTIONS).rows().columns[0].levels == ('"Big', last, "b")
+
+
+def test_names_and_words_keep_their_spelling(tmp_path):
+    path = tmp_path / "t.csv"
+    path.write_bytes("m²,年齢（歳）,sex,approved\n№ 1,１２,F,0\n½ day,３,M,1\n".encode("utf-8-sig"))
+    columns = load(path, Options("approved", "sex", encoding="utf-8-sig")).rows().columns
+    found = {column.name: column.levels for column in columns}
+    assert found == {"m²": ("½ day", "№ 1"), "年齢（歳）": ("3", "12")}
+
+
 def test_another_encoding_can_be_named(tmp_path):
     path = tmp_path / "table.csv"
     path.write_bytes("x,sex,approved\n1,ж,0\n1,м,1\n".encode("cp1251"))
@@ -81,7 +116,10 @@ def test_another_encoding_can_be_named(tmp_path):
     [
         (b"", "is empty"),
         (b"x,sex,approved\n", "no rows"),
-        (b"x,sex,approved\n1,F,0\n1,M\n1,M,1\n", "Row 3 of t.csv has 2 fields"),
+        (b"x,sex,approved\n" + b"1,F,0\n" * 5 + b"M,1\n1,M,1\n", "Row 7 of t.csv has 2 fields"),
+        (b"sex,approved,x\n" + b"F,no,a\n" * 5 + b"no,a\nM,no,a\n", "Row 7 of t.csv has 2"),
+        (b"x,sex,approved,z\n1,F,0,5\n1,M,1,5\n1,M,1", "Row 4 of t.csv has 3 fields"),
+        (b'sex,approved,x\nF,0,"big\nM,1,a\nM,0,5"\nF,1,a\n', "quote"),
         (b"x,sex,approved\n1,F,0\n1,M,1\n1,2,M,1\n", "Row 4 of t.csv has 4 fields"),
         (b'x,sex,approved\n1,F,0\n1,M,1\n"1,M,1\n1,F,1\n', "quote"),
         (b'sex,approved,x\nF,0,1\nM,1,1\nM,1,"1\nF,1,1\nF,0,2\n', "quote"),

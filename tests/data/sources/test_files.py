@@ -1,4 +1,8 @@
+from pathlib import Path
+from zipfile import ZipFile
+
 import pandas as pd
+import pyarrow as pa
 import pyreadstat
 import pytest
 
@@ -22,7 +26,12 @@ def write_labelled(frame, path):
 
 WRITERS = {
     "parquet": lambda f, path: f.set_axis(f.index[::-1].astype(str)).to_parquet(path),
-    "feather": lambda f, path: f.to_feather(path),
+    "feather": lambda f, path: f.set_axis([1, 2, 3] * 100).to_feather(path),
+    "parquet.gzip": lambda f, path: f.to_parquet(path, compression="gzip"),
+    **dict.fromkeys(("csv.bz2", "csv.xz", "zip"), lambda f, path: f.to_csv(path, index=False)),
+    "csv.zst": lambda f, path: path.write_bytes(
+        pa.compress(f.to_csv(index=False).encode(), "zstd")
+    ),
     "XLSX": write_workbook,
     "jsonl.gz": lambda f, path: f.to_json(path, orient="records", lines=True, date_format="iso"),
     "json": lambda f, path: f.to_json(path, orient="records", date_format="iso"),
@@ -40,10 +49,24 @@ def test_every_format_reads_as_the_frame(loans, tmp_path, assert_same, ending):
     assert_same(load(path, OPTIONS).rows(), load(frame, OPTIONS).rows())
 
 
-@pytest.mark.parametrize("ending", [*WRITERS, "csv.gz"])
+@pytest.mark.parametrize("ending", [*WRITERS, "csv.gz", "xls", "ods", "por", "sas7bdat"])
 def test_a_file_in_the_wrong_format_is_named(tmp_path, ending):
     (path := tmp_path / f"loans.{ending}").write_text("a,b\n1,2\n")
     with pytest.raises(InputError, match=path.name):
+        load(path, OPTIONS)
+
+
+@pytest.mark.parametrize("ending", ["xls", "ods", "por"])
+def test_older_formats_read_as_the_same_table_in_text(assert_same, ending):
+    samples, options = Path(__file__).parent / "samples", Options("OK", "SEX")
+    assert_same(*(load(samples / f"small.{e}", options).rows() for e in (ending, "csv")))
+
+
+def test_an_archive_of_several_files_is_refused(tmp_path):
+    with ZipFile(path := tmp_path / "both.zip", "w") as archive:
+        for name in ("a.csv", "b.csv"):
+            archive.writestr(name, "x,sex,approved\n1,F,0\n1,M,1\n")
+    with pytest.raises(InputError, match=r"holds 'a.csv', 'b.csv'"):
         load(path, OPTIONS)
 
 

@@ -54,3 +54,12 @@ def test_unusual_columns_get_a_sensible_type(loans):
 def test_what_is_no_table_is_refused(data):
     with pytest.raises(InputError, match=r"data|array"):
         load(data, OPTIONS)
+
+
+@pytest.mark.parametrize(
+    ("cells", "groups"),
+    [(["a\udc80", "b"], ("a\\udc80", "b")), ([b"F", "Mä".encode()], ("F", "Mä"))],
+)
+def test_bytes_and_broken_characters_become_text(cells, groups):
+    frame = pd.DataFrame({"x": 1, "approved": [0, 1], "sex": pd.Series(cells, dtype=object)})
+    assert load(frame, OPTIONS).rows().groups == groups

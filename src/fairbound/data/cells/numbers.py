@@ -43,6 +43,11 @@ def read_number(word: str, decimal: str) -> float:
     return number if math.isfinite(number) else math.nan
 
 
+def is_number(word: str) -> bool:
+    """Whether a tidy word is a number under either decimal mark."""
+    return any(not math.isnan(read_number(word, mark)) for mark in ".,")
+
+
 def likeliest_decimal(words: Iterable[str], default: str) -> str:
     """The decimal mark that reads more of the words. `1,234` alone tells nothing."""
     lead = sum(

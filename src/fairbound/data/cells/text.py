@@ -8,7 +8,7 @@ import numpy as np
 
 from fairbound.arrays import Codes, Floats
 from fairbound.data.cells.dates import likeliest_day_first, read_date
-from fairbound.data.cells.numbers import has_padded_codes, likeliest_decimal, read_number
+from fairbound.data.cells.numbers import has_padded_codes, is_number, likeliest_decimal, read_number
 from fairbound.data.cells.values import Reading, Values, gather
 from fairbound.data.cells.words import MISSING_AMONG_NUMBERS, folded, missing_marks, spelled, tidy
 from fairbound.errors import listed
@@ -99,7 +99,7 @@ def _probes(words: list[str]) -> list[str]:
 
 
 def _some_are_numbers(words: list[str]) -> bool:
-    return any(not math.isnan(read_number(word, mark)) for word in _probes(words) for mark in ".,")
+    return any(map(is_number, _probes(words)))
 
 
 def _some_are_dates(words: list[str]) -> bool:

@@ -14,19 +14,25 @@ _MISSING = frozenset(
 )
 # These are real answers in a column of words, such as a religion, but not among numbers.
 MISSING_AMONG_NUMBERS = frozenset(("none", "nil", "missing", "unknown"))
+_DIGITS_AND_SIGNS = re.compile(r"[\W\d年月日]*")
+_ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u3000]")
 _WHOLE_WITH_POINT = re.compile(r"(-?\d+)\.0+")
 
 
 def tidy(word: str) -> str:
-    """Without padding, and with one form for each accent, space and full-width letter."""
+    """Without padding, and with one form for each accent and space, and for a number's digits."""
     if word.isascii() and "\0" not in word:
         return word.strip()
-    return unicodedata.normalize("NFKC", word).translate(_INVISIBLE).strip()
+    plain = unicodedata.normalize("NFKC", word)
+    # Words keep their spelling, such as m² or a full-width bracket, since they are shown.
+    if not _DIGITS_AND_SIGNS.fullmatch(plain):
+        plain = _ODD_SPACE.sub(" ", unicodedata.normalize("NFC", word))
+    return plain.translate(_INVISIBLE).strip()
 
 
 def folded(word: str) -> str:
     """The same for words that differ only in letter case or spacing, and for 1 and 1.0."""
-    key = "".join(tidy(word).split()).casefold()
+    key = "".join(unicodedata.normalize("NFKC", tidy(word)).split()).casefold()
     whole = _WHOLE_WITH_POINT.fullmatch(key)
     return whole[1] if whole else key
 
@@ -35,7 +41,11 @@ def spelled(value: object) -> str:
     """A value as text, with whole numbers written without a point."""
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
         return str(int(value))
-    return "" if value is None else str(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    text = "" if value is None else str(value)
+    # Half of a surrogate pair can be neither stored in Arrow nor printed.
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
 def missing_marks(words: Collection[str], extra: Collection[str]) -> set[str]:

@@ -72,7 +72,7 @@ def open_lazy(data: Any, library: str, options: Options) -> LazyTable:
     engine = _ENGINES[library]
     if engine is _DASK and find_spec("narwhals_dask") is None:
         raise InputError("To read a Dask frame, first run: pip install 'fairbound[dask]'")
-    found = data.collect_schema().names() if engine is _POLARS else list(data.columns)
+    found = data.collect_schema().names() if library == "polars" else list(data.columns)
     names, notes = name_columns(found, options.names)
     return LazyTable(engine, as_frame(engine.renamed(data, aliases(len(names)))), names, notes)
 

@@ -21,11 +21,12 @@ from fairbound.errors import InputError
 
 # What may be collected from an engine. A sample is a quarter of that.
 MOST_ROWS, MOST_CELLS = 2_000_000, 40_000_000
+PLANNING_ROWS = 50_000
 _MOST_STRATA = 100_000
 
 
 def load_lazy(lazy: LazyTable, options: Options, predictions: Predictions) -> Dataset:
-    """A table no larger than a sample may be is simply collected. Any other stays where it is."""
+    """A table no larger than its sample would be is that sample. Any other stays where it is."""
     roles = assign_roles(lazy.names, options, predictions, lazy.decimal)
     passes = _passes(lazy, roles)
     counted, hashes = passes.census(_MOST_STRATA)
@@ -35,7 +36,7 @@ def load_lazy(lazy: LazyTable, options: Options, predictions: Predictions) -> Da
             f"The label and sensitive columns have over {_MOST_STRATA:,} combinations of values. "
             "Pool them in the table itself."
         )
-    if census.read <= _room(len(lazy.names)):
+    if census.read <= _most_collected(lazy, len(lazy.names), options):
         return plan_table(passes.whole(), roles, options)
 
     nested = [name for name in roles.candidates if passes.dtypes[name].is_nested()]
@@ -43,7 +44,9 @@ def load_lazy(lazy: LazyTable, options: Options, predictions: Predictions) -> Da
     names = [*roles.reserved(), *roles.candidates]
     room = _room(len(names))
     sizes = census.totals(np.arange(len(census), dtype=np.int32), len(census), "rows")
-    strata = choose_rates(hashes[census.keep], sizes, room // 4)
+    strata = choose_rates(
+        hashes[census.keep], sizes, min(room // 4, _most_collected(lazy, len(names), options))
+    )
     sample, whole = draw(passes, names, strata, room, options.seed)
     favorable = favorable_label(census, options)
     # However many people a sampled row stands for, it is one observation.
@@ -69,6 +72,14 @@ def load_lazy(lazy: LazyTable, options: Options, predictions: Predictions) -> Da
 
 def _room(columns: int) -> int:
     return min(MOST_ROWS, max(MOST_CELLS // columns, MOST_ROWS // 20))
+
+
+def _most_collected(lazy: LazyTable, columns: int, options: Options) -> int:
+    """Only a sample leaves a cluster. Counting needs just a small one, to settle types and bins."""
+    if not lazy.engine.remote:
+        return _room(columns)
+    sample = _room(columns) // 4
+    return min(sample, PLANNING_ROWS) if options.estimator == "counts" else sample
 
 
 def _passes(lazy: LazyTable, roles: Roles) -> Passes:

@@ -15,9 +15,11 @@ from pyarrow.parquet import read_schema
 
 from fairbound.data.engines.adapters import DUCKDB, LazyTable, aliases, as_frame, duckdb_errors
 from fairbound.data.options import Options
-from fairbound.data.sources.delimited import HEAD_BYTES, Dialect, find_dialect, read_bytes
+from fairbound.data.sources.content import decoded, read_bytes
+from fairbound.data.sources.delimited import HEAD_BYTES, Dialect, find_dialect
 from fairbound.data.sources.files import File, require_same_columns
-from fairbound.data.sources.formats import PANDAS_INDEX, format_of
+from fairbound.data.sources.formats import format_of
+from fairbound.data.sources.frames import PANDAS_INDEX
 from fairbound.data.sources.table import name_columns
 from fairbound.threads import thread_count
 
@@ -86,12 +88,13 @@ def _connect() -> Any:
 def _details(path: Path, options: Options) -> Any:
     if format_of(path) == "Parquet":
         return tuple((column.name, column.type) for column in read_schema(path))
-    head = read_bytes(path, HEAD_BYTES).rpartition(b"\n")[0].decode("utf-8-sig", errors="replace")
-    if options.encoding or not head or "\ufffd" in head:
+    head = read_bytes(path, HEAD_BYTES).rpartition(b"\n")[0]
+    text = decoded(head, options) if head else None
+    if text is None or text.encoding != "utf_8":  # DuckDB reads nothing else.
         return None
     if format_of(path) == "JSON":
         return ()
-    dialect = find_dialect(head, path, options)
+    dialect = find_dialect(str(text), path, options)
     return None if dialect.delimiter == " " else dialect
 
 

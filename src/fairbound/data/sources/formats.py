@@ -11,18 +11,18 @@ import pyarrow as pa
 
 from fairbound.data.cells.words import spelled
 from fairbound.data.options import Options
-from fairbound.data.sources.delimited import COMPRESSIONS, read_delimited, read_text
-from fairbound.data.sources.frames import open_frame
+from fairbound.data.sources.content import COMPRESSIONS, FAULTS, read_text
+from fairbound.data.sources.delimited import read_delimited
+from fairbound.data.sources.frames import PANDAS_INDEX, open_frame
 from fairbound.data.sources.layout import HEAD_ROWS, find_layout, named_row, table_of
 from fairbound.data.sources.table import Table
 from fairbound.errors import InputError, require_known
 
-# Where pandas stores an index that has no name.
-PANDAS_INDEX = "__index_level_"
 # Files beyond any of these are left to DuckDB.
 MOST_ROWS, MOST_CELLS, MOST_BYTES = 3_000_000, 60_000_000, 2**28
 
 _COMPRESSION_RATIO = 8
+_BEYOND_DUCKDB = COMPRESSIONS.keys() - {".gz", ".zst"}
 _FORMATS = {
     **dict.fromkeys((".parquet", ".pq", ".parq"), "Parquet"),
     **dict.fromkeys((".arrow", ".feather"), "Arrow"),
@@ -41,13 +41,13 @@ def format_of(path: Path) -> str:
 def memory_share(path: Path) -> float | None:
     """A file's size, as a share of the most that is read into memory; None if it always is."""
     kind, ending = format_of(path), path.suffix.lower()
-    with _reading(path, OSError, pa.ArrowException):
+    with _reading(path, *FAULTS):
         if kind == "Parquet":
             from pyarrow.parquet import read_metadata
 
             shape = read_metadata(path)
             return float(shape.num_rows * max(1 / MOST_ROWS, shape.num_columns / MOST_CELLS))
-        if kind not in ("delimited text", "JSON") or ending == ".bz2":
+        if kind not in ("delimited text", "JSON") or ending in _BEYOND_DUCKDB:
             return None
         size = path.stat().st_size * (_COMPRESSION_RATIO if ending in COMPRESSIONS else 1)
         return size / MOST_BYTES
@@ -55,7 +55,7 @@ def memory_share(path: Path) -> float | None:
 
 def read_file(path: Path, options: Options) -> Table:
     """The whole of one file."""
-    with _reading(path, OSError, pa.ArrowException):
+    with _reading(path, *FAULTS):
         return _READERS[format_of(path)](path, options)
 
 
@@ -133,7 +133,7 @@ def _read_json(path: Path, options: Options) -> Table:
     if not records or not all(isinstance(record, dict) for record in records):
         raise InputError(f"{path.name} is empty, or does not hold one JSON object for each row.")
     keys = dict.fromkeys(key for record in records for key in record)
-    columns = {key: _json_column([record.get(key) for record in records]) for key in keys}
+    columns = {spelled(key): _json_column([record.get(key) for record in records]) for key in keys}
     return open_frame(pa.table(columns), options)
 
 

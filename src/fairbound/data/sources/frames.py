@@ -13,6 +13,9 @@ from fairbound.data.options import Options
 from fairbound.data.sources.table import Table, name_columns
 from fairbound.errors import InputError
 
+# Where pandas stores an index that has no name.
+PANDAS_INDEX = "__index_level_"
+
 _KINDS = "a path, a list of paths, a frame, a NumPy array or a mapping of columns"
 _LAZY_FRAMES = {
     "duckdb": "DuckDBPyRelation",
@@ -48,6 +51,7 @@ def open_frame(data: Any, options: Options) -> Table:
         arrow = pa.RecordBatchReader.from_stream(data).read_all()
     except pa.ArrowInvalid as error:
         raise InputError(f"The data must be {_KINDS}, not a single column.") from error
+    arrow = arrow.drop_columns([n for n in arrow.column_names if n.startswith(PANDAS_INDEX)])
     names, notes = name_columns(arrow.column_names, options.names)
     return Table(names, arrow.num_rows, arrow.column, notes)
 
@@ -102,7 +106,7 @@ def _pandas_column(series: Any) -> Raw:
         return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), words)
     try:
         return pa.array(series, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError):
+    except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
         return _as_text(series)
 
 

@@ -10,14 +10,16 @@ import pyarrow.compute as pc
 
 from fairbound.arrays import Flags
 from fairbound.data.cells.columns import Raw, as_arrow, as_flags
-from fairbound.data.cells.numbers import likeliest_decimal, read_number
-from fairbound.data.cells.words import folded, tidy
+from fairbound.data.cells.numbers import is_number, likeliest_decimal, read_number
+from fairbound.data.cells.words import folded, missing_marks, tidy
 from fairbound.data.options import Options
 from fairbound.data.sources.table import Table, name_columns, numbered
 
 Grid = Sequence[Sequence[str]]
 HEAD_ROWS = 200
 
+_MOST_SUBHEADINGS = 2
+_FEWEST_ROWS = 20
 _TOTALS = ("total", "totals", "grandtotal", "sum")
 
 
@@ -72,6 +74,8 @@ def find_layout(grid: Grid, options: Options, decimal: str = ".") -> Layout:
     headings = [tidy(cell) for cell in grid[top]] if header else [""] * width
     if header and _only_padding(grid[top + 1 :], len(headings), width):
         headings += [""] * (width - len(headings))
+    elif header and _has_row_names(grid[top + 1 :], len(headings)):
+        headings.insert(0, "")
     elif not any(headings[width:]):
         headings = headings[:width]
     names, notes = name_columns(headings, options.names)
@@ -81,6 +85,10 @@ def find_layout(grid: Grid, options: Options, decimal: str = ".") -> Layout:
         notes += (f"There is no header, so the columns are {numbered(0)} to {names[-1]}.",)
     unnamed = [n for n, text in zip(names, headings, strict=True) if not text and not options.names]
     start = top + bool(header)
+    while header and start <= top + _MOST_SUBHEADINGS and _is_subheading(grid[start:]):
+        start += 1
+    if below := start - top - bool(header):
+        notes += (f"Skipped {below} line{'s' * (below > 1)} of headings below the names.",)
     decimal = likeliest_decimal({tidy(cell) for row in grid[start:] for cell in row[:50]}, decimal)
     return Layout(start, names, tuple(unnamed), decimal, notes)
 
@@ -88,6 +96,33 @@ def find_layout(grid: Grid, options: Options, decimal: str = ".") -> Layout:
 def _only_padding(grid: Grid, start: int, width: int) -> bool:
     """Whether the rows are wider than the header only by a separator at the end."""
     return width > start and all(is_blank(row[start:]) for row in grid)
+
+
+def _has_row_names(grid: Grid, headings: int) -> bool:
+    """R starts each row with a name of its own, and gives those no heading."""
+    rows = [row for row in grid if not is_blank(row)]
+    wider = all(len(row) == headings + 1 for row in rows)
+    return wider and len({row[0] for row in rows}) == len(rows) > 1
+
+
+def _is_subheading(grid: Grid) -> bool:
+    """Whether the first row holds units or a survey's questions.
+
+    No cell of such a row is a number or comes again, and some cell heads a column of numbers.
+    """
+    rows = [row for row in grid[1 + _MOST_SUBHEADINGS :] if grid[0] and len(row) == len(grid[0])]
+    if len(rows) < _FEWEST_ROWS:
+        return False
+    heads_numbers = []
+    for place, cell in enumerate(map(tidy, grid[0])):
+        if missing_marks([cell], ()):
+            continue
+        column = {tidy(row[place]) for row in rows}
+        if is_number(cell) or cell in column:
+            return False
+        column -= missing_marks(column, ())
+        heads_numbers.append(bool(column) and all(map(is_number, column)))
+    return sum(heads_numbers) > 1
 
 
 def _first_full_row(grid: Grid, width: int) -> int:
