@@ -71,6 +71,19 @@ def test_a_lone_person_breaks_nothing_and_is_not_described(estimator, rows):
     )
 
 
+@pytest.mark.parametrize("favorable", ["1", "rare"])
+def test_a_lone_label_is_not_tied_to_its_group(favorable):
+    table = loans().astype({"approved": str})
+    table.loc[0, "approved"] = "rare"
+    result = fb.audit(table, **ROLES, favorable=favorable, alphas=[0.1])
+    document, rare = result.to_dict(), result.about["labels"].index("rare")
+    assert [by_label[rare] for by_label in document["sizes"]["rows"]] == [None, None]
+    assert "rare" not in json.dumps(document["profile"]["groups"])
+    assert "given rare" not in result.to_json()
+    assert "given 1" in result.to_json()
+    assert ("The rate of" in result.to_html()) == (favorable == "1")
+
+
 @settings(max_examples=12)
 @given(
     st.lists(st.tuples(*[st.integers(0, 2)] * 4, st.integers(1, 40)), min_size=2, max_size=14),

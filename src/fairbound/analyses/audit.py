@@ -1,6 +1,6 @@
 """Every analysis of one table, from one read, one fit and one pass over the subsets."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -18,7 +18,7 @@ from fairbound.analyses.guideline import (
 )
 from fairbound.analyses.interactions import Interactions, interactions_of
 from fairbound.analyses.measures import named_measures
-from fairbound.analyses.profile import profile_of
+from fairbound.analyses.profile import profile_of, withhold_rates, withhold_sizes
 from fairbound.analyses.provenance import provenance_of
 from fairbound.analyses.result import Result, in_plain_words, warnings_of
 from fairbound.analyses.search import Search, search_of
@@ -51,22 +51,21 @@ class Audit(Result):
     provenance: Mapping[str, Any]
 
     def content(self) -> dict[str, Any]:
-        hidden = [name for name, entry in self.profile["groups"].items() if entry is None]
-        blind = _without_rates(self.frontier.content(), hidden)
+        blind = withhold_rates(self.frontier.content(), self.profile)
         compare = None if self.compare is None else self.compare.content()
         return {
-            "sizes": _without_sizes(self.about, hidden),
+            "sizes": withhold_sizes(self.about, self.profile),
             "profile": dict(self.profile),
             **self.attribution.content(),
             "points": blind["points"],
             "frontier": blind,
-            "frontier_with_group": _without_rates(self.frontier_with_group.content(), hidden),
+            "frontier_with_group": withhold_rates(self.frontier_with_group.content(), self.profile),
             "guideline": self.guideline.content(),
             "whatif": self.whatif.content(),
             "search": self.search.content(),
             "interactions": self.interactions.content()["interactions"],
             "compare": compare
-            and {**compare, "frontier": _without_rates(compare["frontier"], hidden)},
+            and {**compare, "frontier": withhold_rates(compare["frontier"], self.profile)},
             "provenance": dict(self.provenance),
         }
 
@@ -191,24 +190,3 @@ def _scenarios(top: Sequence[str], impacts: Attribution) -> list[list[str]]:
     alone = top[:_PROXIES_DROPPED] or [max(dp, key=lambda column: dp[column]["high"])]
     together = [list(top[:3])] if len(top) > 1 else []
     return [*([column] for column in alone), *together]
-
-
-def _without_sizes(about: Mapping[str, Any], hidden: Collection[str]) -> dict[str, Any]:
-    """A tiny group's counts by label would give away its members' labels."""
-    return {
-        measure: [
-            None if group in hidden else by_label
-            for group, by_label in zip(about["groups"], by_group, strict=True)
-        ]
-        for measure, by_group in about["sizes"].items()
-    }
-
-
-def _without_rates(frontier: dict[str, Any], hidden: Collection[str]) -> dict[str, Any]:
-    """So would the list of rates that it has."""
-    for point in frontier["points"]:
-        for by_name in point["rates"].values():
-            for by_group in by_name.values():
-                for group in hidden:
-                    by_group.pop(group, None)
-    return frontier

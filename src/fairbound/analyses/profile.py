@@ -3,7 +3,7 @@
 Nothing here describes fewer than `FEWEST_SHOWN` people: such a figure is None, or is pooled.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,7 @@ def profile_of(dataset: Dataset, players: Sequence[str]) -> dict[str, Any]:
     weight, people = np.array(sizes["weight"]), np.sum(sizes["people"], axis=1)
     alike = np.zeros(len(rows), np.int32)
     shown = _headcounts(rows, alike, 1)[0] >= FEWEST_SHOWN
+    common = _headcounts(rows, rows.label, len(rows.labels)).sum(axis=1) >= FEWEST_SHOWN
     rates = weight / weight.sum(axis=1, keepdims=True)
     effective = rate_sizes(rows, ["demographic_parity"])[0]
     low, high = wilson(rates, effective[:, None])
@@ -36,16 +37,18 @@ def profile_of(dataset: Dataset, players: Sequence[str]) -> dict[str, Any]:
             "rates": {
                 label: _entry(rates[group, at], low[group, at], high[group, at])
                 for at, label in enumerate(rows.labels)
+                if common[at]
             },
         }
         if shown[group]
         else None
         for group, name in enumerate(rows.groups)
     }
-    names = [name for name, entry in groups.items() if entry]
+    names = [name for name, entry in groups.items() if entry and common[rows.favorable]]
     return {
         "fewest_shown": FEWEST_SHOWN,
         "groups": groups,
+        "rare_labels": [label for at, label in enumerate(rows.labels) if not common[at]],
         "base_rates": _disparity(names, rates[shown, rows.favorable], effective[shown]),
         "missing": {
             column.name: _having(rows, column, column.missing, shown)
@@ -165,3 +168,34 @@ def _family_levels(rows: Rows, members: Sequence[Column], shown: Flags) -> dict[
         for member in ranked[:_MOST_LEVELS]
         for level in _telling_levels(rows, member)[:1]
     }
+
+
+def withhold_sizes(about: Mapping[str, Any], profile: Mapping[str, Any]) -> dict[str, Any]:
+    """The `sizes` of `about`, less those that give the labels or groups of a few people."""
+
+    def of_group(by_label: Sequence[float]) -> list[float | None]:
+        sizes = zip(about["labels"], by_label, strict=True)
+        return [None if label in profile["rare_labels"] else size for label, size in sizes]
+
+    return {
+        measure: [
+            of_group(by_label) if entry else None
+            for entry, by_label in zip(profile["groups"].values(), by_group, strict=True)
+        ]
+        for measure, by_group in about["sizes"].items()
+    }
+
+
+def withhold_rates(frontier: dict[str, Any], profile: Mapping[str, Any]) -> dict[str, Any]:
+    """Remove the same from a frontier's content: which rates a group has tells its labels."""
+    given_rare = tuple(f" given {label}" for label in profile["rare_labels"])
+    for point in frontier["points"]:
+        point["rates"] = {
+            metric: {
+                name: {group: rate for group, rate in by_group.items() if profile["groups"][group]}
+                for name, by_group in by_name.items()
+                if not name.endswith(given_rare)
+            }
+            for metric, by_name in point["rates"].items()
+        }
+    return frontier

@@ -71,6 +71,7 @@ def groups_section(document: Document) -> Section:
         rates = {
             name(label): {group: own[label]["value"] for group, own in shown.items()}
             for label in document["labels"]
+            if label not in document["profile"]["rare_labels"]
         }
         blocks.append(_spread(document, "Labels by group", "The share of each group.", rates))
     return Section("The groups", [*blocks, *_missing(document)])
@@ -97,7 +98,7 @@ def _sizes(document: Document) -> Table:
             name(group, whole=True),
             decimal(entry["people"], 0),
             percent(entry["share"]),
-            estimate(entry["rates"][favorable], percent),
+            estimate(entry["rates"][favorable], percent) if favorable in entry["rates"] else "few",
         ]
         if entry
         else [name(group, whole=True), "few", "–", "–"]
@@ -105,8 +106,8 @@ def _sizes(document: Document) -> Table:
     ]
     if document["weight"] is not None:
         notes.append(f"Shares and rates are weighted by {quoted(document['weight'])}.")
-    if not all(profile["groups"].values()):
-        notes.append(f"No figure is given for a group of fewer than {fewest} people.")
+    if profile["rare_labels"] or not all(profile["groups"].values()):
+        notes.append(f"No figure is given for a group or label of fewer than {fewest} people.")
     size = "People" if document["unit"] is None else "Records"
     head = ["Group", size, "Share", f"Rate of {name(favorable)}"]
     return Table("Sizes and base rates", head, rows, note=" ".join(notes))
