@@ -79,6 +79,18 @@ def test_the_interior_method_takes_over_from_a_stalled_search(table, monkeypatch
     assert_solves(masses, FrontierSolver(masses).at(0.0), {"equalized_odds": 0.0})
 
 
+@pytest.mark.parametrize("faintness", [1e-5, 1e-6, 1e-7])
+def test_groups_that_are_all_but_alike_are_certified_at_alpha_zero(faintness):
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        logs = rng.normal(size=(30, 1, 5)) + faintness * rng.normal(size=(30, 6, 5))
+        solver = FrontierSolver(rng.random((6, 5)) * np.exp(logs))
+        point = solver.at(0.0)
+        assert point.gap <= 1e-7
+        assert violation(point.confusion, "equalized_odds", 1) <= 1e-7
+        assert point.accuracy >= solver.pair_masses.sum(axis=0).max() - 1e-7
+
+
 def test_an_uncertified_point_is_never_returned(table, monkeypatch):
     monkeypatch.setattr(interior, "_MOST_STEPS", 2)
     with pytest.raises(ConvergenceError, match="could not be certified"):

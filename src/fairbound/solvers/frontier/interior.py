@@ -21,13 +21,16 @@ _MOST_CENTRING_STEPS = 20
 _TO_BOUNDARY = 0.99
 
 
-def solve_interior(program: Program, by_pair: Floats, alpha: float, *, hasty: bool) -> Point:
+def solve_interior(
+    program: Program, by_pair: Floats, alpha: float, *, hasty: bool, least_width: float = 0.0
+) -> Point:
     """The best point found for masses [pair, cell]. The caller checks its certificate.
 
     A `hasty` solve fixes each cell's prediction once it seems settled, and is seldom wrong.
+    Windows are opened to `least_width`, and the certificate is still that of the true ones.
     """
     softness = TOLERANCE / (4 * program.labels)
-    path = _Path(Equations(program, by_pair, alpha))
+    path = _Path(Equations(program, by_pair, np.maximum(program.widths(alpha), least_width)))
     centring_steps = 0
     for _ in range(_MOST_STEPS):
         if path.barrier() > 2 * softness:

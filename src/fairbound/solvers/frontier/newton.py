@@ -12,15 +12,15 @@ from fairbound.solvers.frontier.program import Program
 
 
 class Equations:
-    """The constraints at one alpha, as equations on chances [prediction, cell].
+    """The constraints, with windows of these widths, as equations on chances [prediction, cell].
 
     The first `cells` cells are the table's, and the rest are the constraints' own. Cells that hold
     one group only are kept together, since most of their posterior is zero.
     """
 
-    def __init__(self, program: Program, by_pair: Floats, alpha: float) -> None:
+    def __init__(self, program: Program, by_pair: Floats, widths: Floats) -> None:
         size, labels = len(program), program.labels
-        self._labels, self._widths = labels, program.widths(alpha)
+        self._labels, self._widths = labels, widths
         present = by_pair.reshape(program.groups, labels, -1).any(axis=1)
         only_group = np.where(present.sum(axis=0) == 1, present.argmax(axis=0), -1)
         order = np.argsort(only_group, kind="stable")

@@ -133,6 +133,11 @@ class FrontierSolver:
         if self.by_pair.shape[1] > interior.FEW_CELLS:
             yield interior.solve_interior(self.program, self.by_pair, alpha, hasty=True)
         yield interior.solve_interior(self.program, self.by_pair, alpha, hasty=False)
+        # Groups that are all but alike make shut windows nearly repeat one another, which sends the
+        # prices past what rounding allows. Opening them within the tolerance bounds the prices.
+        yield interior.solve_interior(
+            self.program, self.by_pair, alpha, hasty=False, least_width=0.8 * TOLERANCE
+        )
 
     @property
     def _suits_columns(self) -> bool:
