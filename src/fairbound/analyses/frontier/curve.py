@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from fairbound.analyses.frontier.chance import without_chance_differences
 from fairbound.analyses.frontier.counting import CountedCells
 from fairbound.analyses.frontier.rates import TINY, judged_pairs, rate_sizes, standard_errors
 from fairbound.analyses.frontier.request import METHODS, Request
@@ -45,7 +46,8 @@ class Curve:
 
     With `spare_tiny`, the rates of tiny groups are left free. With `pool_rows`, counted rows that
     have the same influence are pooled, so `rows` and `terms` no longer match the estimate's rows.
-    `attained` lists the violation and accuracy of models that are known to exist.
+    `attained` lists the violation and accuracy of models that are known to exist. Where `smooth`
+    removes chance differences between the groups, `as_fitted` is the curve that still has them.
     """
 
     def __init__(
@@ -56,9 +58,16 @@ class Curve:
         spare_tiny: bool,
         pool_rows: bool = False,
         attained: Sequence[tuple[float, float]] = (),
+        smooth: bool = True,
     ) -> None:
+        self.as_fitted: Curve | None = None
         if request.use_sensitive:
             estimate = estimate.seeing_group()
+        elif smooth and (smoothed := without_chance_differences(estimate)) is not estimate:
+            self.as_fitted = Curve(
+                estimate, request, spare_tiny=spare_tiny, attained=attained, smooth=False
+            )
+            estimate = smoothed
         self.request, self._attained = request, attained
         self.judged = judged_pairs(estimate.rows) if spare_tiny else None
         self._counted = CountedCells(estimate, pool_rows=pool_rows) if estimate.counted else None
@@ -139,7 +148,7 @@ class Curve:
         observed = confusion(estimate.observed, decisions)
         # Under Blackwell's method, the point's accuracy is a bound a little above its rule's.
         value = point.accuracy + float(accuracy(observed) - accuracy(point.confusion))
-        refund = self._refund(value, chance_cost)
+        refund = 0.0 if self.as_fitted else self._refund(value, chance_cost)
         error = math.sqrt(max(value * (1 - value), 0) / self._effective_size)
         # No rule has earned the refund, so the low end counts on it only past one standard error.
         allowances = min(refund, error), _MODEL_ERROR * error

@@ -28,6 +28,10 @@ class Interval(NamedTuple):
         value = min(max(float(value), 0.0), 1.0)
         return cls(value, min(max(float(low), 0.0), value), max(min(float(high), 1.0), value))
 
+    def spanning(self, other: "Interval") -> "Interval":
+        """The same value, with ends that hold the other interval too."""
+        return Interval(self.value, min(self.low, other.low), max(self.high, other.high))
+
 
 class Level(NamedTuple):
     """The best accuracy at one alpha, and how far it is below the unconstrained one."""
@@ -98,7 +102,14 @@ def levels_at(curve: Curve, alphas: Sequence[float]) -> list[Level]:
         cost_high = min(cost_high, best.high - low)
         return Level(Interval.around(value, low, high), Interval.around(cost, cost_low, cost_high))
 
-    return [level(grid.index(alpha)) for alpha in alphas]
+    levels = [level(grid.index(alpha)) for alpha in alphas]
+    if curve.as_fitted is None:
+        return levels
+    # The differences that were taken for chance may be real, so the intervals allow for both.
+    return [
+        Level(own.accuracy.spanning(other.accuracy), own.cost.spanning(other.cost))
+        for own, other in zip(levels, levels_at(curve.as_fitted, alphas), strict=True)
+    ]
 
 
 def _in_order(

@@ -1,0 +1,54 @@
+"""Remove differences between groups that a fitted model has only by chance.
+
+At alpha 0 the faintest difference must be closed, and that can take a constant rule. So noise in
+the fit of groups that are alike would make fairness cost up to everything, where it is free.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fairbound.analyses.intervals import Z95
+from fairbound.analyses.quantities import weighted_mean
+from fairbound.arrays import Floats
+from fairbound.data.rows import Rows
+from fairbound.estimators.estimate import Estimate
+from fairbound.table import entropy
+
+
+def without_chance_differences(estimate: Estimate) -> Estimate:
+    """The estimate itself, if it is counted or its columns tell the held-out groups apart.
+
+    Otherwise the group depends on the label alone, or on nothing if the base rates are alike too.
+    P(label | cell) stays as it is, and so does the unconstrained rule.
+    """
+    if estimate.counted:
+        return estimate
+    pairs = estimate.observed.sum(axis=0)
+    given_label = pairs / np.maximum(pairs.sum(axis=0), np.finfo(float).tiny)
+    if _columns_reveal_group(estimate, given_label):
+        return estimate
+    shares = given_label if _base_rates_differ(pairs, estimate.rows) else pairs.sum(axis=1)[:, None]
+    return replace(estimate, fitted=estimate.fitted.sum(axis=1, keepdims=True) * shares)
+
+
+def _columns_reveal_group(estimate: Estimate, given_label: Floats) -> bool:
+    """The score test of the fitted log odds of the groups, within each label."""
+    rows = estimate.rows
+    logs = np.log(np.maximum(estimate.fitted[estimate.cell, :, rows.label], np.finfo(float).tiny))
+    for label in np.unique(rows.label):
+        own = rows.label == label
+        logs[own] -= np.average(logs[own], axis=0, weights=rows.weight[own])
+    expected = (logs * given_label.T[rows.label]).sum(axis=1)
+    terms = logs[np.arange(len(rows)), rows.group] - expected
+    return bool(weighted_mean(terms, rows.weight) > Z95 * np.sqrt(rows.variance_of_mean(terms)))
+
+
+def _base_rates_differ(pairs: Floats, rows: Rows) -> bool:
+    """The G-test. It takes the rows of a unit as independent, which errs towards a difference."""
+    from scipy.special import chdtri
+
+    bits = entropy(pairs.sum(axis=0)) + entropy(pairs.sum(axis=1)) - entropy(pairs)
+    size = rows.weight.sum() ** 2 / rows.squared_weight.sum()
+    freedom = (pairs.shape[0] - 1) * (pairs.shape[1] - 1)
+    return bool(2 * size * bits * np.log(2) > chdtri(freedom, 0.05))
