@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import threading
 from dataclasses import replace
@@ -12,7 +13,9 @@ import pytest
 from fairbound.data import Options, TooManyCountsError, load
 from fairbound.data.engines import adapters, loading
 from fairbound.data.engines.passes import Passes
+from fairbound.data.engines.scans import scan_files
 from fairbound.data.sources import formats
+from fairbound.data.sources.files import find_files
 from fairbound.errors import InputError
 
 OPTIONS = Options("label", "group")
@@ -177,16 +180,17 @@ def test_counting_takes_only_a_small_sample_from_a_cluster(
     assert max(sizes) < 2500
 
 
-def test_ctrl_c_stops_a_query():
-    endless = duckdb.connect().sql(
-        'SELECT range AS x, range % 2 AS "group", range % 3 AS label FROM range(2000000000)'
-    )
-    keyboard = threading.Timer(0.5, signal.raise_signal, [signal.SIGINT])
+def test_ctrl_c_stops_a_query_on_files(large, tmp_path):
+    """The query would take days, so this ends only if the signal stops it."""
+    large.to_parquet(tmp_path / "t.parquet")
+    lazy = scan_files(find_files(tmp_path), OPTIONS)
+    endless = lazy.connection.sql("SELECT max(hash(range)) FROM range(10000000000000)")
+    keyboard = threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT])
     usual = signal.signal(signal.SIGINT, signal.default_int_handler)
     keyboard.start()
     try:
         with pytest.raises(KeyboardInterrupt):
-            load(endless, OPTIONS)
+            lazy.collect(adapters.as_frame(endless))
     finally:
         keyboard.cancel()
         signal.signal(signal.SIGINT, usual)
@@ -201,3 +205,10 @@ def test_duckdb_gets_only_the_text_that_it_can_read(large, tmp_path, encoding, i
     frame.to_csv(path := tmp_path / "t.csv", index=False, encoding=encoding)
     dataset = load(path, OPTIONS)
     assert (dataset.sampled, dataset.census.groups) == (in_duckdb, ("a", "b", "räre"))
+
+
+@pytest.mark.usefixtures("little_memory")
+def test_a_header_that_comes_again_is_no_row(large, tmp_path, assert_counts_as_local):
+    frame, path = large[["job", "group", "label"]], tmp_path / "joined.csv"
+    path.write_text(frame[:9000].to_csv(index=False) + frame[9000:].to_csv(index=False))
+    assert_counts_as_local(path, frame)

@@ -2,10 +2,11 @@
 
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, TypeVar
 
 import narwhals as nw
 
@@ -13,6 +14,7 @@ from fairbound.data.options import Options
 from fairbound.data.sources.table import name_columns
 from fairbound.errors import InputError
 
+T = TypeVar("T")
 Frame = nw.LazyFrame[Any]
 # A hash is a whole number below this, which a float holds exactly.
 HASHES = 2**48
@@ -34,13 +36,17 @@ class Engine:
 
 @dataclass(frozen=True, eq=False)
 class LazyTable:
-    """In `frame` the columns are c0, c1 and so on, so no name from a user reaches a query."""
+    """In `frame` the columns are c0, c1 and so on, so no name from a user reaches a query.
+
+    `connection` is DuckDB's, where it is ours and not the user's.
+    """
 
     engine: Engine
     frame: Frame
     names: tuple[str, ...]
     notes: tuple[str, ...] = ()
     decimal: str = "."
+    connection: Any = None
 
     def alias(self, name: str) -> str:
         """What `frame` calls a column."""
@@ -52,8 +58,12 @@ class LazyTable:
 
     def collect(self, frame: Frame) -> Any:
         """Run a query, and return an Arrow table."""
-        with duckdb_errors():
+
+        def run() -> Any:
             return frame.collect("pyarrow", **self.engine.collecting).to_native()
+
+        with duckdb_errors():
+            return run() if self.connection is None else interruptibly(run, self.connection)
 
 
 def aliases(count: int) -> list[str]:
@@ -75,6 +85,18 @@ def open_lazy(data: Any, library: str, options: Options) -> LazyTable:
     found = data.collect_schema().names() if library == "polars" else list(data.columns)
     names, notes = name_columns(found, options.names)
     return LazyTable(engine, as_frame(engine.renamed(data, aliases(len(names)))), names, notes)
+
+
+def interruptibly(query: Callable[[], T], connection: Any) -> T:
+    """DuckDB notices Ctrl-C, but lets its threads finish the scan unless it is told to stop."""
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(query)
+        try:
+            return running.result()
+        finally:
+            while not running.done():
+                connection.interrupt()
+                wait([running], timeout=0.05)
 
 
 @contextmanager

@@ -7,13 +7,21 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
+from operator import or_
 from pathlib import Path
 from typing import Any
 
 import duckdb
 from pyarrow.parquet import read_schema
 
-from fairbound.data.engines.adapters import DUCKDB, LazyTable, aliases, as_frame, duckdb_errors
+from fairbound.data.engines.adapters import (
+    DUCKDB,
+    LazyTable,
+    aliases,
+    as_frame,
+    duckdb_errors,
+    interruptibly,
+)
 from fairbound.data.options import Options
 from fairbound.data.sources.content import decoded, read_bytes
 from fairbound.data.sources.delimited import HEAD_BYTES, Dialect, find_dialect
@@ -63,8 +71,9 @@ def scan_files(files: Sequence[File], options: Options) -> LazyTable | None:
         ]
         frame = as_frame(reduce(lambda left, right: left.union(right), parts))
     if dialects:
-        return LazyTable(DUCKDB, frame, names, dialects[0].layout.notes, dialects[0].layout.decimal)
-    return LazyTable(DUCKDB, frame, names)
+        layout = dialects[0].layout
+        return LazyTable(DUCKDB, frame, names, layout.notes, layout.decimal, connection)
+    return LazyTable(DUCKDB, frame, names, connection=connection)
 
 
 def _connect() -> Any:
@@ -121,7 +130,9 @@ def _scan(
 
 def _scan_json(connection: Any, paths: list[str]) -> Any:
     """One pass finds every key. Single values are then read as text, like those of a CSV file."""
-    typed = connection.read_json(paths, sample_size=2**62, hive_partitioning=False)
+    typed = interruptibly(
+        lambda: connection.read_json(paths, sample_size=2**62, hive_partitioning=False), connection
+    )
     columns = {
         name: str(kind) if kind.id in ("list", "struct", "map") else "VARCHAR"
         for name, kind in zip(typed.columns, typed.types, strict=True)
@@ -131,10 +142,11 @@ def _scan_json(connection: Any, paths: list[str]) -> Any:
 
 def _scan_text(connection: Any, paths: list[str], dialect: Dialect) -> Any:
     """Nothing is left to DuckDB's guesses, some of which lose rows or digits."""
-    return connection.read_csv(
+    names = dialect.layout.names
+    relation = connection.read_csv(
         paths,
         auto_detect=False,
-        columns=dict.fromkeys(aliases(len(dialect.layout.names)), "VARCHAR"),
+        columns=dict.fromkeys(aliases(len(names)), "VARCHAR"),
         comment="",
         delimiter=dialect.delimiter,
         escapechar='"',
@@ -143,3 +155,14 @@ def _scan_text(connection: Any, paths: list[str], dialect: Dialect) -> Any:
         quotechar='"',
         skiprows=dialect.lines,
     )
+    # Files that were joined end to end repeat their header. Two columns are enough to tell.
+    named = [
+        (a, n)
+        for a, n in zip(aliases(len(names)), names, strict=True)
+        if n not in dialect.layout.unnamed
+    ]
+    differ = [
+        duckdb.SQLExpression(f"coalesce({alias}, '')") != duckdb.ConstantExpression(name)
+        for alias, name in named[:2]
+    ]
+    return relation.filter(reduce(or_, differ)) if differ else relation
