@@ -115,3 +115,10 @@ def test_a_table_with_no_columns_is_refused():
 def test_weights_that_cannot_be_squared_are_refused(loans):
     with pytest.raises(InputError, match="Rescale"):
         load(loans.assign(w=1e-200), Options("approved", "sex", weight="w"))
+
+
+@pytest.mark.parametrize("kind", ["int64", "int64[pyarrow]"])
+def test_weights_may_be_very_long_integers(loans, kind):
+    frame = loans.assign(w=((loans["children"] + 1) * 10**16).astype(kind))
+    rows = load(frame, Options("approved", "sex", weight="w")).rows()
+    assert rows.weight.sum() == pytest.approx((loans["children"] + 1).sum() * 1e16)

@@ -43,7 +43,7 @@ def read_column(raw: Raw, reading: Reading, keep: Indices | None = None) -> Valu
         if pa.types.is_timestamp(raw.type) or pa.types.is_date(raw.type):
             return _read_numbers(_kept(_days(raw), keep), reading, dates=True)
         return _read_numbers(_kept(_days(raw) * SECONDS_A_DAY, keep), reading)
-    if _is_quantity(raw):
+    if _is_quantity(raw) or (reading.kind == "number" and pa.types.is_integer(raw.type)):
         return _read_numbers(_kept(as_numpy(raw), keep), reading)
     return _read_text(raw, reading, keep)
 
@@ -98,8 +98,11 @@ def _days(raw: Raw) -> NDArray[Any]:
 def _read_numbers(array: NDArray[Any], reading: Reading, *, dates: bool = False) -> Values:
     if dates:
         array = array.clip(_FIRST_DAY, _LAST_DAY)
+    if reading.kind == "number" and array.dtype.kind in "iu" and array.dtype.itemsize == 8:
+        array = array.astype(np.float64)  # Long integers may then be equal, and must rank as one.
     distinct, index = rank(_as_integers(array))
-    if reading.recode or reading.kind == "category" or _too_long(distinct):
+    is_code = reading.kind == "category" or (reading.kind is None and _too_long(distinct))
+    if reading.recode or is_code:
         spell = spell_date if dates else spelled
         cells = ["" if number != number else spell(number) for number in distinct.tolist()]
         return read_words(index, cells, replace(reading, decimal="."))
