@@ -11,10 +11,9 @@ import numpy as np
 from fairbound.analyses.frontier.rates import rate_sizes, standard_errors, violation_bounds, wilson
 from fairbound.analyses.intervals import Z95, family_wise_z
 from fairbound.arrays import Codes, Flags, Floats, Indices
-from fairbound.data import Dataset
+from fairbound.data.dataset import FEWEST_SHOWN, Dataset
 from fairbound.data.rows import Column, Rows
 
-FEWEST_SHOWN = 10
 _MOST_LEVELS = 11
 
 Shares = dict[str, float | None]
