@@ -110,6 +110,17 @@ def test_the_limit_holds_where_rows_repeat_heavily(seed):
     assert demographic_parity_difference(y, predicted, sensitive_features=group) < 0.02
 
 
+def test_a_group_among_the_features_is_as_good_as_being_told():
+    X, y, group, _ = world(3000)
+    X = np.c_[X, group]
+    blind, aware = (
+        linear(alpha=0, use_sensitive=told).fit(X, y, sensitive_features=group)
+        for told in (False, True)
+    )
+    told = aware.predict_proba(X, sensitive_features=group)
+    np.testing.assert_allclose(blind.predict_proba(X), told, atol=1e-6)
+
+
 def test_the_curve_equals_separate_fits():
     X, y, group, _ = world(3000)
     model = linear(alpha=0.05, fairness="demographic_parity").fit(X, y, sensitive_features=group)

@@ -251,7 +251,7 @@ class FairClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # typ
 
     def _groups_seen(self, X: Any, sensitive_features: Any) -> Indices | None:
         """Each row's group, or None for a classifier that was fitted blind to it."""
-        if self._training.posterior.group is not None:
+        if self._training.blind:
             return None
         if sensitive_features is None:
             raise InputError("With use_sensitive=True, predictions need sensitive_features too.")

@@ -14,6 +14,8 @@ from fairbound.arrays import Floats, Indices
 
 # Added before logarithms are taken: forests give exact zeros, and clipping would tie scores.
 _SMOOTHING = 1e-3
+# The share of every group that must be recognised for the features to count as stating the group.
+_RECOGNISED = 0.995
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +100,9 @@ class Posterior:
     """Corrects a `Scorer`'s joint posterior, which the constraints would otherwise trust blindly.
 
     The label is calibrated on all rows and then within each group, so that a small group falls
-    back on the rest. `group` is absent where the classifier will be told the group.
+    back on the rest. `group` is absent where the classifier will be told the group, or can read it
+    off the features. There the doubt that remains is only the models' noise, and a tight rule that
+    broke its ties by that noise would not carry over to new rows.
     """
 
     label: Calibration
@@ -117,12 +121,16 @@ class Posterior:
             rows = sample.group == a
             inputs = _inputs_in_group(joint[..., rows], a)
             in_group[a] = calibrate(pooled[:, rows], inputs, sample.label[rows], weight[rows])
-        group = calibrate(*_group_problem(joint), sample.group, weight) if blind else None
+        missed = np.bincount(sample.group, weight * (_likeliest_group(joint) != sample.group))
+        stated = (missed <= (1 - _RECOGNISED) * np.bincount(sample.group, weight)).all()
+        doubtful = blind and not stated
+        group = calibrate(*_group_problem(joint), sample.group, weight) if doubtful else None
         return cls(label, in_group, group)
 
     def masses(self, joint: Floats, group: Indices | None) -> Floats:
         """P(group, label | what the classifier sees) as [row, group, label]."""
         pooled = self.label.log_chances(*_label_problem(joint))
+        group = _likeliest_group(joint) if group is None else group
         masses = np.zeros((joint.shape[2], *joint.shape[:2]))
         for a, calibration in self.label_in_group.items():
             rows = slice(None) if self.group is not None else group == a
@@ -131,6 +139,10 @@ class Posterior:
         if self.group is not None:
             masses *= np.exp(self.group.log_chances(*_group_problem(joint))).T[:, :, None]
         return masses
+
+
+def _likeliest_group(joint: Floats) -> Indices:
+    return np.asarray(joint.sum(axis=1).argmax(axis=0))
 
 
 def _label_problem(joint: Floats) -> tuple[Floats, Floats]:

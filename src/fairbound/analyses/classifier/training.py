@@ -30,6 +30,7 @@ class Training:
     masses: Floats
     rows: Rows
     keys: Keys
+    blind: bool
 
     @classmethod
     def run(
@@ -48,8 +49,10 @@ class Training:
         _, kind, copies = np.unique(keys, return_inverse=True, return_counts=True)
         if len(common := np.flatnonzero(copies[kind] >= _COMMON)):
             joint[..., common] = scorer.joint(sample.take(common).features)
-        masses = posterior.masses(joint, sample.group) * rows.weight[:, None, None]
-        return cls(scorer, posterior, masses, rows, keys)
+        masses = (
+            posterior.masses(joint, None if blind else sample.group) * rows.weight[:, None, None]
+        )
+        return cls(scorer, posterior, masses, rows, keys, blind)
 
     @property
     def judged(self) -> Flags:
