@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import mutual_info_score
+from sklearn.tree import DecisionTreeClassifier
 
 import fairbound as fb
 from benchmarks.peers.frontier import whole_lp
@@ -130,6 +131,17 @@ def test_scores_fitted_to_these_rows_get_a_warning_and_raise_nothing():
         fb.frontier(frame, **COUNTED).unconstrained
     )
     assert sum("fitted to these very rows" in text for text in result.about["warnings"]) == 2
+
+
+@pytest.mark.parametrize("trained_here", [True, False])
+def test_a_tree_raises_the_frontier_only_from_held_out_rows(trained_here):
+    frame = applicants(2000)
+    training = frame if trained_here else applicants(20_000, 7)
+    tree = DecisionTreeClassifier(max_depth=8, random_state=0)
+    tree.fit(training[["skill", "oracle"]], training["y"])
+    frame["tree"] = tree.predict_proba(frame[["skill", "oracle"]])[:, 1]
+    model = fb.compare(frame, **COUNTED, predictions="tree").models["tree"]
+    assert (model.looks_in_sample, model.raised_frontier) == (trained_here, not trained_here)
 
 
 def test_three_labels():

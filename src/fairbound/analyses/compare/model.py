@@ -14,6 +14,8 @@ from fairbound.solvers.frontier.metrics import indicators, rates_of
 
 # Scores are often rounded, so a probability of 0 is read as this one.
 _LEAST_CHANCE = 1e-3
+# Fewer distinct scores than this may all match their rows by luck.
+_FEWEST_LEAVES = 5
 
 
 def are_decisions(scores: Floats) -> bool:
@@ -80,3 +82,21 @@ class Model:
         terms = logs[np.arange(len(logs)), self.rows.label] - (self.scores * logs).sum(axis=1)
         error = np.sqrt(self.rows.variance_of_mean(terms))
         return bool(weighted_mean(terms, self.rows.weight) > 3 * error)
+
+    def recites_its_rows(self) -> bool:
+        """Whether the scores are those of a deep tree or a table of means, on its training rows.
+
+        Each score is then its own rows' share of the label, closer than chance would ever bring
+        it, and leaves small enough to be pure are never wrong.
+        """
+        from scipy.special import chdtr
+
+        rows = self.rows
+        claimed, leaf = np.unique(self.scores[:, rows.favorable], return_inverse=True)
+        people = np.bincount(leaf, rows.people)
+        miss = np.bincount(leaf, rows.people * (rows.label == rows.favorable)) - people * claimed
+        variance = people * claimed * (1 - claimed)
+        pure, mixed = variance == 0, variance >= 0.5
+        if not pure.any() or np.abs(miss[pure]).max() > 1e-6 or mixed.sum() < _FEWEST_LEAVES:
+            return False
+        return bool(chdtr(mixed.sum(), (miss[mixed] ** 2 / variance[mixed]).sum()) < 1e-3)

@@ -77,7 +77,9 @@ def place(curve: Curve, models: Sequence[Model]) -> tuple[Curve, list[Placement]
 
 
 def _looks_in_sample(curve: Curve, model: Model, level: Level) -> bool:
-    """Whether a model is clearly ahead, and either too modest about it or all but perfect."""
+    """Whether a model recites its rows, or is clearly ahead and too modest or all but perfect."""
+    if model.recites_its_rows():
+        return True
     lead = model.accuracy.value - level.accuracy.value
     if lead <= _margin(curve, model):
         return False

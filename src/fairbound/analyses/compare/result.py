@@ -163,10 +163,9 @@ def _warnings(placements: Mapping[str, Placement]) -> list[str]:
     warnings = []
     for name, placement in placements.items():
         if placement.looks_in_sample:
-            lead = -100 * placement.epistemic_gap.value
             warnings.append(
                 f"The scores of {name!r} look fitted to these very rows (in-sample), or the label "
-                f"leaks into them: they beat the frontier by {lead:.1f} points. They were not "
+                "leaks into them: they beat the table's own frontier. They were not "
                 "used to raise it. Give predictions for held-out rows."
             )
         elif placement.raised_frontier:
