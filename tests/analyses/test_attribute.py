@@ -177,3 +177,12 @@ def test_a_leak_and_a_restated_group_are_flagged():
 def test_bad_measures_are_named(measures, message):
     with pytest.raises(fb.InputError, match=message):
         fb.attribute(random_tally(0), measures=measures, **EXACT)
+
+
+def test_noise_in_a_sparse_counted_table_is_no_finding_and_a_constant_is_zero():
+    rng = np.random.default_rng(6)
+    frame = pd.DataFrame({name: rng.integers(0, 9, 800) for name in NAMES})
+    frame = frame.assign(flat=1, **{name: frame.x0 + rng.normal(0, 2, 800) > 4 for name in "ay"})
+    result = fb.attribute(frame, estimator="counts", **ROLES)
+    assert result.findings == ["x0"]
+    assert result.impacts["dp"]["flat"] == {"value": 0, "low": 0, "high": 0, "finding": False}

@@ -135,6 +135,7 @@ def test_tiny_tables_give_sound_numbers(rows):
     json.dumps(result.to_dict(), allow_nan=False)
     assert result.findings == []
     assert result.impacts["dp"]["flat"]["value"] == 0
+    assert 0 < result.impacts["dp"]["noise"]["high"] <= result.totals["dp"]["high"] <= 1
 
 
 @pytest.mark.slow
@@ -151,3 +152,28 @@ def test_known_truth(shared, name, rows, allowed):
         )
         assert error <= allowed * (2 if measure == "dp_signed" else 1)
         assert max(abs(found[column]) for column in truth["noise"]) <= 0.02 * max(found.values())
+
+
+@pytest.mark.parametrize("scale", [1, 1 / 2000])
+def test_a_tally_gives_what_its_rows_give(scale):
+    frame = table(2000)[["proxy", "skill", "a", "y"]].round(0)
+    tally = frame.value_counts().mul(scale).reset_index()
+    by_line, by_row = fb.attribute(tally, weight="count", **ROLES), fb.attribute(frame, **ROLES)
+    assert values(by_line, "dp") == pytest.approx(values(by_row, "dp"), abs=0.03)
+
+
+def test_a_few_large_units_still_teach_the_model():
+    frame = table(2000)
+    branches = frame.assign(branch=np.arange(2000) % 40)
+    clustered, plain = fb.attribute(branches, unit="branch", **ROLES), fb.attribute(frame, **ROLES)
+    assert values(clustered, "dp") == pytest.approx(values(plain, "dp"), abs=0.02)
+    with pytest.raises(fb.InputError, match="only 2 distinct values"):
+        fb.attribute(frame.assign(branch=np.arange(2000) % 2), unit="branch", **ROLES)
+
+
+def test_the_scale_of_a_number_does_not_matter():
+    frame = table(1000)
+    huge, plain = (
+        fb.attribute(frame.assign(proxy=frame.proxy * k), **ROLES) for k in (2.0**1020, 1)
+    )
+    assert values(huge, "dp") == pytest.approx(values(plain, "dp"), abs=0.005)

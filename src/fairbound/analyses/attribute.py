@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 _RATIOS = {"R_A": "dp_shared", "R_X": "dp_signed"}
 # A rough measure may have this many times the error from sampled subsets.
 _ROUGH = 3
+_ABOUT_LABEL = (Quantity.LABEL_GIVEN_GROUP, Quantity.SHARED_ABOUT_LABEL)
 
 
 @dataclass(frozen=True, repr=False)
@@ -102,13 +103,13 @@ def attribute_of(
         warnings.append(
             f"Sampling of subsets stopped at its work limit "
             f"with an error of {sampling['error']:.0%}, which the intervals include. "
-            "A smaller precision= allows more work."
+            "A smaller `precision` allows more work."
         )
     if sampled := sampling["rows_scored"]:
         scored = ", ".join(f"{name} on {count:,}" for name, count in sampled.items())
         warnings.append(
             f"Some impacts were scored on a random sample of the rows ({scored}), as their "
-            "intervals reflect. A smaller precision= scores more."
+            "intervals reflect. A smaller `precision` scores more."
         )
     return Attribution(fit.about(warnings), **content)
 
@@ -133,19 +134,22 @@ def attribution(
         )
         found |= {measure.name: impacts for measure in own}
     z = family_wise_z(len(names) * len({m.factors for m in asked if m.criteria}))
+    entropies = {
+        name: entropy(np.bincount(codes, rows.weight) / rows.weight.sum())
+        for name, codes in (("group", rows.group), ("label", rows.label))
+    }
     columns, totals = {}, {}
     for measure in asked:
-        columns[measure.name], totals[measure.name] = _share_out(found[measure.name], measure, z)
+        columns[measure.name], totals[measure.name] = _share_out(
+            found[measure.name], measure, z, entropies
+        )
     discriminating = [columns[measure.name] for measure in asked if measure.criteria]
     return {
         "impacts": columns,
         "totals": totals,
         "findings": [name for name in names if any(own[name]["finding"] for own in discriminating)],
         "screened_out": [names[player] for player in sorted(estimator.screened_out)],
-        "entropy": {
-            name: entropy(np.bincount(codes, rows.weight) / rows.weight.sum())
-            for name, codes in (("group", rows.group), ("label", rows.label))
-        },
+        "entropy": entropies,
         "shapley": _sampling(found, rough, float(rows.people.sum())),
         "ratios": {
             ratio: _unique_ratio(found[name], MEASURES[name].factors[0])
@@ -194,7 +198,7 @@ def _sampling(
 
 
 def _share_out(
-    found: Impacts, measure: Measure, z: float
+    found: Impacts, measure: Measure, z: float, entropies: Mapping[str, float]
 ) -> tuple[dict[str, Any], dict[str, float]]:
     """One measure's entry for every column, those screened out too, and their total."""
     game = found.games[0]
@@ -205,11 +209,18 @@ def _share_out(
     for player, reach in reaches.items():
         by_player[player] = _entry(0.0, -reach if measure.signed else 0.0, reach, finding=False)
     value = fsum(entry["value"] for entry in kept)
-    low, high = min(max(total["low"], 0.0), value), max(total["high"], value)
-    return (
-        {name: by_player[player] for player, name in enumerate(game.estimator.rows.players)},
-        {"value": value, "low": low, "high": high + hypot(*reaches.values())},
-    )
+    total = {
+        "value": value,
+        "low": max(total["low"], 0.0),
+        "high": total["high"] + hypot(*reaches.values()),
+    }
+    # No subset says more about the group or the label than there is to know.
+    ceiling = prod(entropies["label" if q in _ABOUT_LABEL else "group"] for q in measure.factors)
+    for entry in (total, *by_player.values()):
+        entry["low"] = min(max(entry["low"], -ceiling), entry["value"])
+        entry["high"] = max(min(entry["high"], ceiling), entry["value"])
+    names = game.estimator.rows.players
+    return {name: by_player[player] for player, name in enumerate(names)}, total
 
 
 def _entries(found: Impacts, product: int, measure: Measure, z: float) -> list[dict[str, Any]]:

@@ -17,11 +17,11 @@ _FINE_EDGES = (1 - np.cos(np.pi * np.arange(1, _FINE_BINS) / _FINE_BINS)) / 2
 _ADVICE = {
     "determines_label": (
         "all but determines the label ({share:.0%} of its information). If it is known only after "
-        "the outcome, it overstates what a model can do: leave it out with exclude=."
+        "the outcome, it overstates what a model can do: leave it out with `exclude`."
     ),
     "restates_group": (
         "restates the group ({share:.0%} of its information). It will take most of the impact, and "
-        "a classifier that sees it is not blind to the group: to look past it, use exclude=."
+        "a classifier that sees it is not blind to the group: to look past it, use `exclude`."
     ),
 }
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from fairbound.analyses.game import BIAS, TERMS, VALUE, MeasureGame
 from fairbound.analyses.intervals import Z95, bounds, corrected
+from fairbound.analyses.measures import Quantity
 from fairbound.analyses.quantities import cost_of_a_row
 from fairbound.arrays import Floats
 from fairbound.data.rows import Rows
@@ -55,7 +56,10 @@ class Impacts:
         """The low and high ends, at `z` standard errors."""
         error = np.sqrt(self.row_variance + self.subset_variance)
         modelled = self.games[0].estimator.name != "counts"
-        return bounds(self.value, error, self.bias, self.optimism, modelled=modelled, z=z)
+        low, high = bounds(self.value, error, self.bias, self.optimism, modelled=modelled, z=z)
+        either_way = [Quantity.SHARED_ABOUT_COLUMNS in own for own in self.games[0].products]
+        reach = self.bias * either_way
+        return low + np.minimum(reach, 0), high + np.maximum(reach, 0)
 
     @property
     def people(self) -> float:

@@ -25,7 +25,7 @@ _MEASURES = ("dp", "eo", "accuracy")
 _PRODUCTS = [MEASURES[name].factors for name in _MEASURES]
 _ALL_PAIRS_UP_TO = 16
 _LEADING_COLUMNS = 8
-_ROW_READINGS = 2e7
+_ROW_READINGS = 1.2e7
 
 
 @dataclass(frozen=True, repr=False)

@@ -152,6 +152,8 @@ def _read_shared(scored: _Scored, target: int, whole: Reading) -> Reading:
     value += weighted_mean(terms, scored.weight)
     value -= weighted_mean(influence.ravel(), scored.masses.ravel())
     share = min(1.0, value / whole.value) if whole.value > 0 else 0.0
+    # SI(X_S; A, Y) can also fall as cells empty, and by more than its share.
+    share = share if target else 0.5
     return Reading(value, share * whole.bias, terms, gap)
 
 

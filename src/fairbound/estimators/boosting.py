@@ -18,6 +18,7 @@ from fairbound.progress import progress_bar
 from fairbound.threads import in_threads
 
 _MOST_NATIVE_LEVELS = 64
+_BINS = 255
 _FEWEST_ROWS = 100
 _SMALLEST_POSTERIOR = 1e-6
 
@@ -74,14 +75,12 @@ def _boost(
         tol=1e-5,
         random_state=seed % 2**32,
     )
-    # Equal weights are left out, because weighted binning is many times slower.
-    weight = None if np.ptp(people) == 0 else people
     # One thread a fold keeps the sums, and so the trees, the same on every machine.
     with threadpool_limits(1, user_api="openmp"):
         trees.fit(
-            matrix[training], rows.label[training], None if weight is None else weight[training],
+            matrix[training], rows.label[training], people[training],
             X_val=matrix[watching], y_val=rows.label[watching],
-            sample_weight_val=None if weight is None else weight[watching],
+            sample_weight_val=people[watching],
         )  # fmt: skip
         posterior = np.zeros((int(scored.sum()), len(rows.labels)))
         posterior[:, seen] = trees.predict_proba(matrix[scored])
@@ -96,16 +95,26 @@ def _features(
     for column, encoding in zip(rows.columns, encodings, strict=True):
         key = encoding.key.astype(np.float32)
         if column.numbers is not None:
-            features.append((np.where(np.isnan(column.numbers), np.nan, key), False))
+            features.append(
+                (np.where(np.isnan(column.numbers), np.nan, _binned(encoding.key)), False)
+            )
         elif encoding.keys <= _MOST_NATIVE_LEVELS:
             features.append((key, True))
         # Of two groups or labels, the second's score repeats the first's.
         scores = encoding.target_scores(held_out)[
             :, :, len(rows.groups) + (len(rows.labels) == 2) :
         ]
-        features += [(score, False) for score in scores[fold, encoding.key].T]
+        features += [(_binned(score), False) for score in scores[fold, encoding.key].T]
     features = [(values, kind) for values, kind in features if not np.isnan(values[training]).all()]
     return np.array([values for values, _ in features]).T, [kind for _, kind in features]
+
+
+def _binned(values: Codes | Singles) -> Singles:
+    """Ranks, in few enough bins that the trees skip their own slow weighted quantiles."""
+    _, rank, size = np.unique(values, return_inverse=True, return_counts=True)
+    if len(size) > _BINS:
+        rank = ((np.cumsum(size) - size) * _BINS // len(values))[rank]
+    return rank.astype(np.float32)
 
 
 def _stack(opinions: Floats, log_prior: Floats, label: Codes, share: Floats) -> Floats:

@@ -2,40 +2,61 @@
 
 from fairbound.data import Dataset, Options, TooManyCountsError
 from fairbound.data.rows import Rows
-from fairbound.errors import listed
+from fairbound.errors import InputError, listed
 from fairbound.estimators.counts import Counts
 from fairbound.estimators.estimate import Estimate, Estimator
+from fairbound.estimators.tallies import as_repeated, is_tally
 from fairbound.table import counting_bias, pointwise_information
 
 # Bias is negligible below this share of the information found, or below this many bits.
 _NEGLIGIBLE = (0.03, 0.001)
 # An explicit `counts` is warned about only where its bias could change a reading.
 _TOLERABLE = (0.1, 0.003)
+_FEWEST_UNITS = 10
 
 
 def choose_estimator(dataset: Dataset, options: Options) -> tuple[Estimator, str, list[str]]:
     """The fitted estimator, the reason for it, and any warnings."""
     if options.estimator == "counts":
-        counts = Counts(dataset.counts())
+        counts = Counts(_with_enough_units(dataset.counts()))
         return counts, "It was asked for.", _sparseness_warnings(counts.best_estimate())
-    if options.estimator == "crossfit":
-        return _crossfit(dataset, options), "It was asked for.", []
-    rows = dataset.rows()
-    if binned := [column.name for column in rows.columns if column.binned]:
-        reason = f"Counting would lose information by putting {listed(binned)} into bins."
-        return _crossfit(dataset, options), reason, []
-    whole = Counts(rows).best_estimate()
-    size = rows.weight.sum() if is_tally(whole) else rows.effective_size
-    if _bias_matters(whole, size, *_NEGLIGIBLE):
-        reason = f"The table is too sparse to count: {_density(whole, size)}."
-        return _crossfit(dataset, options), reason, []
-    reason = (
-        f"No column needs bins, and the table is dense enough to count: {_density(whole, size)}."
+    rows, note = _with_enough_units(dataset.rows()), ""
+    if is_tally(rows):
+        if options.estimator == "auto" and (rows.weight != rows.weight.round()).any():
+            reason = (
+                "The table lists each combination once with its share, so it is the population."
+            )
+            return Counts(dataset.counts()), reason, []
+        rows = as_repeated(rows)
+        note = " Each combination is listed once, so its weight was read as a count."
+    reason, can_count = (
+        ("It was asked for.", False) if options.estimator == "crossfit" else _judge(rows)
     )
-    try:
-        return Counts(dataset.counts()), reason, []
-    except TooManyCountsError:
-        return _crossfit(dataset, options), "The table has too many distinct rows to count.", []
+    if can_count:
+        try:
+            return Counts(dataset.counts()), reason, []
+        except TooManyCountsError:
+            reason = "The table has too many distinct rows to count."
+    return fit_estimator("crossfit", rows, options.seed), reason + note, []
+
+
+def _judge(rows: Rows) -> tuple[str, bool]:
+    """Whether counting loses next to nothing, and why."""
+    if binned := [column.name for column in rows.columns if column.binned]:
+        return f"Counting would lose information by putting {listed(binned)} into bins.", False
+    whole = Counts(rows).best_estimate()
+    if _bias_matters(whole, *_NEGLIGIBLE):
+        return f"The table is too sparse to count: {_density(whole)}.", False
+    return f"No column needs bins, and the table is dense enough to count: {_density(whole)}.", True
+
+
+def _with_enough_units(rows: Rows) -> Rows:
+    if rows.unit is not None and (units := int(rows.unit.max()) + 1) < _FEWEST_UNITS:
+        raise InputError(
+            f"The unit column has only {units} distinct values, and an interval needs at least "
+            f"{_FEWEST_UNITS}. It should name the person whom a row is about; or leave `unit` out."
+        )
+    return rows
 
 
 def fit_estimator(name: str, rows: Rows, seed: int) -> Estimator:
@@ -47,39 +68,24 @@ def fit_estimator(name: str, rows: Rows, seed: int) -> Estimator:
     return fit_crossfit(rows, seed=seed)
 
 
-def _crossfit(dataset: Dataset, options: Options) -> Estimator:
-    return fit_estimator("crossfit", dataset.rows(), options.seed)
-
-
-def _bias_matters(whole: Estimate, size: float, share: float, bits: float) -> bool:
+def _bias_matters(whole: Estimate, share: float, bits: float) -> bool:
     rows = whole.rows
     terms = pointwise_information(whole.fitted, whole.cell, rows.group, rows.label)
     found = (terms * rows.weight).sum(axis=1) / rows.weight.sum()
-    bias = counting_bias(whole.fitted, size)
+    bias = counting_bias(whole.fitted, rows.effective_size)
     return bool(((bias > share * found) & (bias > bits)).any())
 
 
-def is_tally(whole: Estimate) -> bool:
-    """Whether the table lists each combination once, beside its count.
-
-    A survey that filled most of the combinations would repeat some. Holding out a line of a tally
-    would hide a whole combination from the model, so a tally is judged by its counts.
-    """
-    rows = whole.rows
-    is_whole = (rows.weight == rows.weight.round()).all()
-    return bool(is_whole and (rows.people == 1).all() and len(rows) >= 0.6 * whole.fitted.size)
-
-
-def _density(whole: Estimate, size: float) -> str:
-    return f"{size:,.0f} independent rows fall into {len(whole.fitted):,} combinations of values"
+def _density(whole: Estimate) -> str:
+    size, cells = whole.rows.effective_size, len(whole.fitted)
+    return f"{size:,.0f} independent rows fall into {cells:,} combinations of values"
 
 
 def _sparseness_warnings(whole: Estimate) -> list[str]:
-    size = whole.rows.effective_size
-    if not _bias_matters(whole, size, *_TOLERABLE):
+    if not _bias_matters(whole, *_TOLERABLE):
         return []
     return [
-        f"The table is sparse: {_density(whole, size)}. Counting overstates impacts and accuracy "
-        "here, most of all for columns with many levels. estimator='crossfit' scores held-out "
+        f"The table is sparse: {_density(whole)}. Counting overstates impacts and accuracy "
+        "here, most of all for columns with many levels. The `crossfit` estimator scores held-out "
         "rows instead."
     ]

@@ -26,8 +26,12 @@ class Counts:
 
     def __init__(self, rows: Rows) -> None:
         self.rows = rows
-        self.screened_out: Mapping[int, float] = {}
         self._players = list(rows.players.values())
+        self.screened_out: Mapping[int, float] = {
+            player: 0.0
+            for player, columns in enumerate(self._players)
+            if all(len(rows.columns[column].levels) == 1 for column in columns)
+        }
         self._by_level = [_rows_by_level(c.codes, len(c.levels)) for c in rows.columns]
 
     def estimate(self, subset: Collection[int]) -> Estimate:

@@ -41,7 +41,7 @@ def fit_crossfit(rows: Rows, *, seed: int) -> Crossfit:
     """Fit, set aside the players with no held-out signal, and fit again without them."""
     rng = np.random.default_rng(seed)
     rows, fold = assign_folds(rows, rng)
-    people = rows.weight * (rows.effective_size / rows.weight.sum())
+    people = rows.weight * (_size_for_fitting(rows) / rows.weight.sum())
     encodings = list(in_threads(lambda column: encode(column, rows, fold, people), rows.columns))
     layout = Layout(rows, encodings, fold)
     networks = [FoldNetwork(layout, people, *job) for job in enumerate(rng.spawn(FOLDS))]
@@ -62,10 +62,26 @@ def fit_crossfit(rows: Rows, *, seed: int) -> Crossfit:
         people=people,
     )
     levels = [sum(encodings[c].levels for c in own) for own in rows.players.values()]
-    screened_out = constant | screen(first, levels)
+    screened_out = constant | screen(first, levels, float(people.sum()))
     playing[list(screened_out)] = False
     _train(networks, playing, screening=False)
     return replace(first, trained=freeze(networks), screened_out=screened_out)
+
+
+def _size_for_fitting(rows: Rows) -> float:
+    """How many independent rows the table is worth to a model.
+
+    A unit's rows count once if they share one group and label, and each if they are unrelated.
+    """
+    if rows.unit is None:
+        return rows.effective_size
+    apart = replace(rows, unit=None)
+    outcomes = np.vstack(
+        [np.eye(len(rows.groups))[rows.group].T, np.eye(len(rows.labels))[rows.label].T]
+    )
+    design_effect = rows.variance_of_mean(outcomes).sum() / apart.variance_of_mean(outcomes).sum()
+    by_rows = apart.effective_size / max(float(design_effect), 1.0)
+    return max(by_rows, rows.effective_size)
 
 
 def _train(networks: Sequence[FoldNetwork], playing: Flags, *, screening: bool) -> None:

@@ -94,6 +94,8 @@ def _number_keys(numbers: Floats, codes: Codes, people: Floats) -> tuple[Codes, 
     known = ~np.isnan(numbers)
     distinct, place = np.unique(numbers[known], return_inverse=True)
     size = _add_up(place, people[known], len(distinct))
+    # Only ratios matter from here on, and the largest doubles would overflow.
+    distinct = distinct / (np.abs(distinct).max(initial=0.0) or 1.0)
     # Numbers that repeat this often may be codes, and must be told apart.
     is_exact = len(distinct) <= max(_FEW_KEYS, min(_MOST_DISTINCT_NUMBERS, size.sum() / 4))
     if not is_exact:

@@ -21,7 +21,7 @@ LINEAR_UNITS = 8
 BATCH = 128
 _LEAST_ACTIVITY = np.where(np.arange(HIDDEN) < LINEAR_UNITS, -np.inf, 0).astype(np.float32)
 # No class is called impossible, which keeps one surprise from swamping a mean log loss.
-_SMALLEST_POSTERIOR = 1e-7
+_LOWEST_LOGIT = np.float32(-16)
 
 
 class Inputs(NamedTuple):
@@ -64,26 +64,24 @@ def _next_random(state: np.uint64) -> tuple[np.uint64, float]:
 
 
 @vector_kernel
-def _softmax(
-    hidden: Singles, weights: Singles, first_class: int, active: Singles, out: Singles
-) -> None:
-    """Fill `active[HIDDEN]` and the posterior `out[class]` from the units' summed inputs."""
-    for unit in range(len(active)):
-        active[unit] = max(hidden[unit], _LEAST_ACTIVITY[unit])
-    classes = len(out)
-    top = np.float32(-np.inf)
-    for outcome in range(classes):
-        logit = weights[first_class + classes + 1 + outcome // HIDDEN, outcome % HIDDEN]
-        for unit in range(HIDDEN):
-            logit += weights[first_class + outcome, unit] * active[unit]
-        out[outcome] = logit
-        top = max(top, logit)
-    total = np.float32(0)
-    for outcome in range(classes):
-        out[outcome] = math.exp(max(out[outcome] - top, np.float32(-30)))
-        total += out[outcome]
-    for outcome in range(classes):
-        out[outcome] /= total
+def logits(hidden: Singles, heads: Singles, model: Codes, classes: int) -> Singles:
+    """[row, class], at most 0, from the units' summed inputs `hidden[row, HIDDEN]`.
+
+    `heads[model]` holds a network's weights from the first class on.
+    """
+    scores = np.empty((len(hidden), classes), np.float32)
+    for row in range(len(hidden)):
+        own, top = np.uint32(model[row]), np.float32(-np.inf)
+        for outcome in range(classes):
+            logit = heads[own, classes + 1 + outcome // HIDDEN, outcome % HIDDEN]
+            for unit in range(HIDDEN):
+                summed, least = hidden[row, unit], _LEAST_ACTIVITY[unit]
+                logit += heads[own, outcome, unit] * (summed if summed > least else least)
+            scores[row, outcome] = logit
+            top = logit if logit > top else top
+        for outcome in range(classes):
+            scores[row, outcome] = max(scores[row, outcome] - top, _LOWEST_LOGIT)
+    return scores
 
 
 @vector_kernel
@@ -140,8 +138,8 @@ def train(
 ) -> None:
     """Take one step at each of `rates`, on the next batch of `order`, under random masks."""
     gradient = np.zeros(weights.shape, np.float32)
-    hidden, active = np.empty((BATCH, HIDDEN), np.float32), np.empty(HIDDEN, np.float32)
-    error = np.empty(classes, np.float32)
+    hidden = np.empty((BATCH, HIDDEN), np.float32)
+    head, only_model = weights[first_class:], np.zeros(BATCH, np.int32)
     most = BATCH * inputs.most_entries
     slot, source, scale = (
         np.empty(most, np.uint32),
@@ -156,10 +154,9 @@ def train(
             for unit in range(HIDDEN):
                 hidden[place, unit] = weights[first_class + classes, unit]
         _add_rows(hidden, slot[:count], weights, source, scale)
-        for place in range(BATCH):
-            _softmax(hidden[place], weights, first_class, active, error)
-            error[outcome[batch[place]]] -= 1
-            _back_to_hidden(error, active, weights, first_class, gradient, hidden[place])
+        error = logits(hidden, head.reshape((1, -1, HIDDEN)), only_model, classes)
+        _to_errors(error, outcome, batch)
+        _back_to_hidden(error, hidden, head, gradient[first_class:])
         _add_rows(gradient, source[:count], hidden, slot, scale)
         _adam_step(weights, gradient, moments, penalty, rates[step], steps_done + step + 1)
 
@@ -217,27 +214,35 @@ def _draw_terms(
 
 
 @vector_kernel
-def _back_to_hidden(
-    error: Singles,
-    active: Singles,
-    weights: Singles,
-    first_class: int,
-    gradient: Singles,
-    out: Singles,
-) -> None:
-    """Add the output layer's and the biases' gradients, and leave the hidden units' in `out`."""
-    bias = first_class + len(error)
-    for unit in range(HIDDEN):
-        out[unit] = 0
-    for outcome in range(len(error)):
-        slope = error[outcome]
-        gradient[bias + 1 + outcome // HIDDEN, outcome % HIDDEN] += slope
-        for unit in range(HIDDEN):
-            out[unit] += slope * weights[first_class + outcome, unit]
-            gradient[first_class + outcome, unit] += slope * active[unit]
-    for unit in range(len(out)):
-        out[unit] = out[unit] if active[unit] != 0 else np.float32(0)
-        gradient[bias, unit] += out[unit]
+def _to_errors(scores: Singles, outcome: Codes, batch: Indices) -> None:
+    """Turn logits [row, class] into the gradient of the log loss with respect to them."""
+    for place in range(BATCH):
+        total = np.float32(0)
+        for own in range(scores.shape[1]):
+            scores[place, own] = math.exp(scores[place, own])
+            total += scores[place, own]
+        for own in range(scores.shape[1]):
+            scores[place, own] /= total
+        scores[place, outcome[batch[place]]] -= 1
+
+
+@vector_kernel
+def _back_to_hidden(error: Singles, hidden: Singles, head: Singles, gradient: Singles) -> None:
+    """Add the gradient of the weights in `head`, and replace `hidden` by its own gradient."""
+    classes = error.shape[1]
+    active, back = np.empty(HIDDEN, np.float32), np.empty(HIDDEN, np.float32)
+    for place in range(BATCH):
+        for unit in range(hidden.shape[1]):
+            active[unit], back[unit] = max(hidden[place, unit], _LEAST_ACTIVITY[unit]), 0
+        for outcome in range(classes):
+            slope = error[place, outcome]
+            gradient[classes + 1 + outcome // HIDDEN, outcome % HIDDEN] += slope
+            for unit in range(HIDDEN):
+                back[unit] += slope * head[outcome, unit]
+                gradient[outcome, unit] += slope * active[unit]
+        for unit in range(hidden.shape[1]):
+            hidden[place, unit] = back[unit] if active[unit] != 0 else np.float32(0)
+            gradient[classes, unit] += hidden[place, unit]
 
 
 @vector_kernel
@@ -258,29 +263,25 @@ def add_columns(
     """`hidden[row, HIDDEN]` after these columns join, from `tables[model, key, HIDDEN]`."""
     joined = np.empty(hidden.shape, np.float32)
     for row in range(len(hidden)):
+        table, place = np.uint32(model[row]), np.uint32(key[row, columns[0]])
         for unit in range(HIDDEN):
-            joined[row, unit] = hidden[row, unit]
-        for column in columns:
-            table, place = model[row], key[row, column]
+            joined[row, unit] = hidden[row, unit] + tables[table, place, unit]
+        for column in range(1, len(columns)):
+            place = np.uint32(key[row, columns[column]])
             for unit in range(HIDDEN):
                 joined[row, unit] += tables[table, place, unit]
     return joined
 
 
 @vector_kernel
-def posterior_masses(
-    hidden: Singles, heads: Singles, model: Codes, weight: Floats, classes: int
-) -> Floats:
-    """Each row's weight, spread over the classes. `heads[model]` starts at the first class."""
-    masses = np.empty((len(hidden), classes))
-    active, posterior = np.empty(HIDDEN, np.float32), np.empty(classes, np.float32)
-    for row in range(len(hidden)):
-        _softmax(hidden[row], heads[model[row]], 0, active, posterior)
+def spread_weights(odds: Singles, weight: Floats) -> Floats:
+    """Each row's weight, spread over the classes in proportion to `odds[row, class]`."""
+    masses = np.empty(odds.shape)
+    for row in range(len(odds)):
         total = 0.0
-        for outcome in range(classes):
-            total += posterior[outcome] + _SMALLEST_POSTERIOR
-        for outcome in range(classes):
-            masses[row, outcome] = (posterior[outcome] + _SMALLEST_POSTERIOR) * (
-                weight[row] / total
-            )
+        for outcome in range(odds.shape[1]):
+            total += odds[row, outcome]
+        scale = weight[row] / total
+        for outcome in range(odds.shape[1]):
+            masses[row, outcome] = odds[row, outcome] * scale
     return masses

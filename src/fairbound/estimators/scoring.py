@@ -11,7 +11,7 @@ from fairbound.data.rows import Rows
 from fairbound.estimators.estimate import Estimate, observe
 from fairbound.estimators.folds import FOLDS, random_blocks, take
 from fairbound.estimators.network import Trained
-from fairbound.estimators.network_kernels import add_columns, posterior_masses
+from fairbound.estimators.network_kernels import add_columns, logits, spread_weights
 
 _ROWS_IN_CACHE = 2048
 
@@ -78,9 +78,9 @@ class Scorer:
 
     def _masses(self, hidden: Singles, run: slice) -> Floats:
         _, groups, labels = self._observed.shape
-        masses = posterior_masses(
-            hidden, self.trained.heads, self.model[run], self._share[run], groups * labels
-        )
+        scores = logits(hidden, self.trained.heads, self.model[run], groups * labels)
+        # NumPy's exponential is vectorised, and Numba's is not.
+        masses = spread_weights(np.exp(scores, out=scores), self._share[run])
         return masses.reshape(-1, groups, labels)
 
     @cached_property

@@ -15,11 +15,12 @@ _MOST_ORDERS = 16
 _KEPT_ABOVE, _Z95 = 1.65, 1.96
 
 
-def screen(scorer: Scorer, levels: Sequence[int]) -> dict[int, float]:
+def screen(scorer: Scorer, levels: Sequence[int], size: float) -> dict[int, float]:
     """The players to set aside, each with the most bits that it might still hold.
 
     A player is judged by its mean gain in log loss over random subsets of the others, so that one
-    that matters only with a partner is kept, and so is each of two copies.
+    that matters only with a partner is kept, and so is each of two copies. `size` is the number of
+    independent rows.
     """
     rows = scorer.rows
     players = [p for p in range(len(rows.players)) if p not in scorer.screened_out]
@@ -35,14 +36,12 @@ def screen(scorer: Scorer, levels: Sequence[int]) -> dict[int, float]:
     gain, error = (share * means).sum(axis=0), np.sqrt((share**2 * variances).sum(axis=0))
     # The penalty can silence a weak column, whose gain and error are then both zero. It would
     # have been heard above two standard deviations of the chi-square of its own table.
-    freedom = (len(rows.groups) * len(rows.labels) - 1) * np.array([levels[p] - 1 for p in players])
-    unheard = _Z95 * np.sqrt(2 * freedom) / (2 * rows.effective_size * np.log(2))
-    most = np.maximum(gain, 0) + _Z95 * error + unheard
-    return {
-        player: float(most[place])
-        for place, player in enumerate(players)
-        if gain[place] <= _KEPT_ABOVE * error[place]
-    }
+    classes = len(rows.groups) * len(rows.labels)
+    freedom = (classes - 1) * np.array([max(levels[player] - 1, 1) for player in players])
+    one_freedom = 1 / (2 * size * np.log(2))
+    most = np.maximum(gain, 0) + _Z95 * (error + np.sqrt(2 * freedom) * one_freedom)
+    is_silent = gain <= _KEPT_ABOVE * error + one_freedom
+    return {players[place]: float(most[place]) for place in np.flatnonzero(is_silent)}
 
 
 def _gains(

@@ -1,17 +1,16 @@
 """Separate the rows that choose the sets from the rows that score them."""
 
 from collections.abc import Callable, Collection
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from fairbound.arrays import Codes, Flags
-from fairbound.estimators.choice import is_tally
 from fairbound.estimators.counts import Counts
 from fairbound.estimators.estimate import Estimate, Estimator, observe
 from fairbound.estimators.folds import assign_folds, take
 from fairbound.estimators.scoring import Scorer
+from fairbound.estimators.tallies import as_repeated, is_tally
 
 # Cross-fitted rows past this number cost time, and hardly change which sets win.
 _ENOUGH_TO_CHOOSE = 16_000
@@ -49,8 +48,8 @@ def _split_crossfit(scorer: Scorer) -> Split | None:
 def _split_counts(estimator: Estimator, rng: np.random.Generator) -> Split | None:
     """The choosing rows also make each set's rule, or it would be scored on its own rows."""
     rows = estimator.rows
-    if is_tally(estimator.best_estimate()):
-        rows = replace(rows, people=rows.weight, squared_weight=rows.weight)
+    if is_tally(rows) and (rows.weight >= 1).all():
+        rows = as_repeated(rows)
     rows, fold = assign_folds(rows, rng)
     if (choosing := _choosing(fold)) is None:
         return None
