@@ -125,3 +125,19 @@ def test_edges_never_give_away_a_few_peoples_values(loans):
     columns = load(frame, Options("approved", "sex")).describe()["columns"]
     assert "edges" not in columns["gain"]
     assert len(columns["balance"]["edges"]) == 9
+
+
+@pytest.mark.parametrize(
+    ("rows", "unit", "withheld"), [(9, 1, True), (10, 1, False), (27, 3, True)]
+)
+def test_a_group_or_label_of_a_few_people_is_named_without_its_size(rows, unit, withheld):
+    frame = pd.DataFrame({"x": np.arange(300) % 2, "who": np.arange(300) // unit})
+    frame["sex"] = ["few"] * rows + ["many"] * (300 - rows)
+    frame["approved"] = ["no"] * (300 - rows) + ["yes"] * rows
+    options = Options("approved", "sex", features="x", unit="who" if unit > 1 else None)
+    about = load(frame, options).describe()
+    assert (about["groups"], about["labels"]) == (["few", "many"], ["no", "yes"])
+    assert about["withheld"] == {"groups": ["few"] * withheld, "labels": ["yes"] * withheld}
+    both = 300 - 2 * rows
+    expected = [None, [both, None]] if withheld else [[rows, 0], [both, rows]]
+    assert about["sizes"] == dict.fromkeys(("rows", "people", "weight"), expected)

@@ -18,7 +18,7 @@ from fairbound.analyses.guideline import (
 )
 from fairbound.analyses.interactions import Interactions, interactions_of
 from fairbound.analyses.measures import named_measures
-from fairbound.analyses.profile import profile_of, withhold_rates, withhold_sizes
+from fairbound.analyses.profile import profile_of, withhold_rates
 from fairbound.analyses.provenance import provenance_of
 from fairbound.analyses.result import Result, in_plain_words, warnings_of
 from fairbound.analyses.search import Search, search_of
@@ -54,7 +54,6 @@ class Audit(Result):
         blind = withhold_rates(self.frontier.content(), self.profile)
         compare = None if self.compare is None else self.compare.content()
         return {
-            "sizes": withhold_sizes(self.about, self.profile),
             "profile": dict(self.profile),
             **self.attribution.content(),
             "points": blind["points"],

@@ -11,7 +11,8 @@ import numpy as np
 from fairbound.analyses.frontier.rates import rate_sizes, standard_errors, violation_bounds, wilson
 from fairbound.analyses.intervals import Z95, family_wise_z
 from fairbound.arrays import Codes, Flags, Floats, Indices
-from fairbound.data.dataset import FEWEST_SHOWN, Dataset
+from fairbound.data.dataset import Dataset
+from fairbound.data.disclosure import FEWEST_SHOWN, people_counted
 from fairbound.data.rows import Column, Rows
 
 _MOST_LEVELS = 11
@@ -21,11 +22,10 @@ Shares = dict[str, float | None]
 
 def profile_of(dataset: Dataset, players: Sequence[str]) -> dict[str, Any]:
     """The groups, every column's missing values, and the distributions of these players."""
-    rows, sizes = dataset.rows(), dataset.describe()["sizes"]
-    weight, people = np.array(sizes["weight"]), np.sum(sizes["people"], axis=1)
-    alike = np.zeros(len(rows), np.int32)
-    shown = _headcounts(rows, alike, 1)[0] >= FEWEST_SHOWN
-    common = _headcounts(rows, rows.label, len(rows.labels)).sum(axis=1) >= FEWEST_SHOWN
+    rows, withheld = dataset.rows(), dataset.withheld
+    weight, people = dataset.sizes("weight"), dataset.sizes("people").sum(axis=1)
+    shown = np.array([group not in withheld.groups for group in rows.groups])
+    common = [label not in withheld.labels for label in rows.labels]
     rates = weight / weight.sum(axis=1, keepdims=True)
     effective = rate_sizes(rows, ["demographic_parity"])[0]
     low, high = wilson(rates, effective[:, None])
@@ -47,7 +47,7 @@ def profile_of(dataset: Dataset, players: Sequence[str]) -> dict[str, Any]:
     return {
         "fewest_shown": FEWEST_SHOWN,
         "groups": groups,
-        "rare_labels": [label for at, label in enumerate(rows.labels) if not common[at]],
+        "rare_labels": list(withheld.labels),
         "base_rates": _disparity(names, rates[shown, rows.favorable], effective[shown]),
         "missing": {
             column.name: _having(rows, column, column.missing, shown)
@@ -94,13 +94,8 @@ def _totals(rows: Rows, codes: Codes, levels: int, amounts: Floats) -> Floats:
 
 
 def _headcounts(rows: Rows, codes: Codes, levels: int) -> Floats:
-    """The people in each [level, group]. A person with many rows counts once in a level."""
-    if rows.unit is None:
-        return _totals(rows, codes, levels, rows.people)
-    _, firsts = np.unique(rows.unit.astype(np.int64) * levels + codes, return_index=True)
-    is_first = np.zeros(len(rows))
-    is_first[firsts] = 1
-    return _totals(rows, codes, levels, is_first)
+    """The people in each [level, group]."""
+    return _totals(rows, codes, levels, people_counted(rows, codes, levels))
 
 
 def _shares(rows: Rows, codes: Codes, levels: int) -> Floats:
@@ -169,24 +164,8 @@ def _family_levels(rows: Rows, members: Sequence[Column], shown: Flags) -> dict[
     }
 
 
-def withhold_sizes(about: Mapping[str, Any], profile: Mapping[str, Any]) -> dict[str, Any]:
-    """The `sizes` of `about`, less those that give the labels or groups of a few people."""
-
-    def of_group(by_label: Sequence[float]) -> list[float | None]:
-        sizes = zip(about["labels"], by_label, strict=True)
-        return [None if label in profile["rare_labels"] else size for label, size in sizes]
-
-    return {
-        measure: [
-            of_group(by_label) if entry else None
-            for entry, by_label in zip(profile["groups"].values(), by_group, strict=True)
-        ]
-        for measure, by_group in about["sizes"].items()
-    }
-
-
 def withhold_rates(frontier: dict[str, Any], profile: Mapping[str, Any]) -> dict[str, Any]:
-    """Remove the same from a frontier's content: which rates a group has tells its labels."""
+    """Remove withheld rates from a frontier's content: a group's rates tell its labels."""
     given_rare = tuple(f" given {label}" for label in profile["rare_labels"])
     for point in frontier["points"]:
         point["rates"] = {

@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from fairbound.arrays import Floats
 from fairbound.data.bins import cut
 from fairbound.data.coding import Batch, code_rows
+from fairbound.data.disclosure import FEWEST_SHOWN, Withheld, people_counted, too_few
 from fairbound.data.options import Options
 from fairbound.data.plan import Feature, Plan, make_plan, read_columns
 from fairbound.data.population import Population, favorable_label, read_population
@@ -19,9 +21,6 @@ from fairbound.data.roles import Roles
 from fairbound.data.rows import Rows
 from fairbound.data.sources.table import Table
 from fairbound.errors import InputError
-
-# No level is shown for fewer people than this.
-FEWEST_SHOWN = 10
 
 
 class TooManyCountsError(InputError):
@@ -71,15 +70,31 @@ class Dataset:
         # A sample may favour another spelling of a name.
         return replace(rows, groups=self.census.groups, labels=self.census.labels)
 
+    def sizes(self, of: str) -> Floats:
+        """The whole table's `rows`, `people` or `weight` in each [group, label]."""
+        census = self.census
+        shape = (len(census.groups), len(census.labels))
+        return census.totals(census.stratum, shape[0] * shape[1], of).reshape(shape)
+
+    @cached_property
+    def withheld(self) -> Withheld:
+        """The groups and labels that no result may describe."""
+        groups, labels = self.census.groups, self.census.labels
+        if self.plan.unit is None:
+            people = self.sizes("people")
+            by_group, by_label = people.sum(axis=1), people.sum(axis=0)
+        else:
+            rows = self.rows()
+            by_group, by_label = (
+                np.bincount(codes, people_counted(rows, codes, len(names)), len(names))
+                for codes, names in ((rows.group, groups), (rows.label, labels))
+            )
+        return Withheld(too_few(groups, by_group), too_few(labels, by_label))
+
     def describe(self) -> dict[str, Any]:
         """What was read and what became of it, as plain JSON values. It quotes no feature value."""
         census, roles, plan = self.census, self.roles, self.plan
         drawn = self.batch.population.tally
-        shape = (len(census.groups), len(census.labels))
-        sizes = {
-            of: census.totals(census.stratum, shape[0] * shape[1], of).reshape(shape)
-            for of in ("rows", "people", "weight")
-        }
         return {
             "rows": {
                 "read": census.read,
@@ -93,7 +108,8 @@ class Dataset:
             "labels": list(census.labels),
             "favorable": census.labels[self.favorable],
             "favorable_named": self.options.favorable is not None,
-            "sizes": {of: amounts.tolist() for of, amounts in sizes.items()},
+            "sizes": {of: self._describe_sizes(of) for of in ("rows", "people", "weight")},
+            "withheld": {kind: list(names) for kind, names in vars(self.withheld).items()},
             "weight": roles.weight,
             "weight_kind": None if roles.weight is None else self.options.weight_kind,
             "unit": plan.unit,
@@ -103,6 +119,13 @@ class Dataset:
             },
             "columns": self._describe_columns(),
         }
+
+    def _describe_sizes(self, of: str) -> list[list[float | None] | None]:
+        census, withheld = self.census, self.withheld
+        sizes = self.sizes(of).astype(object)
+        sizes[:, [label in withheld.labels for label in census.labels]] = None
+        by_group = zip(census.groups, sizes.tolist(), strict=True)
+        return [None if group in withheld.groups else own for group, own in by_group]
 
     def _describe_columns(self) -> dict[str, dict[str, Any]]:
         roles = self.roles.reserved() | ({self.plan.unit: "unit"} if self.plan.unit else {})

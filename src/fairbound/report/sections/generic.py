@@ -10,7 +10,7 @@ _BRIEF_BLOCKS, _BRIEF_ROWS, _MOST_LISTED = 12, 40, 8
 _ABOUT = {
     *("schema_version", "kind", "rows", "label", "sensitive", "groups", "labels", "favorable"),
     *("favorable_named", "weight", "weight_kind", "unit", "players", "columns", "estimator"),
-    *("estimator_reason", "seed", "warnings", "sizes", "flags"),
+    *("estimator_reason", "seed", "warnings", "sizes", "withheld", "flags"),
 }
 
 
