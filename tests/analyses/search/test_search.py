@@ -146,3 +146,11 @@ def test_any_small_table_gets_an_answer(rows):
 def test_bad_arguments_are_named(asked, message):
     with pytest.raises(fb.InputError, match=message):
         fb.search(DENSE.sample(50), **asked, **COUNTED)
+
+
+def test_no_shortfall_on_a_tiny_table_passes_what_is_possible():
+    frame = pd.DataFrame(np.random.default_rng(0).integers(2, size=(10, 4)))
+    frame.columns = ["a", "b", "group", "label"]
+    table = fb.search(frame, **COUNTED).to_frame()
+    assert table.eval("-1 <= shortfall_low <= shortfall <= shortfall_high").all()
+    assert table["shortfall_high"].max() == 1

@@ -155,3 +155,13 @@ def test_errors_and_coverage_at_30000_rows(shared):
         errors = world.groupby("figure")["error"].mean()
         assert all(errors[figure] <= target for figure, target in TARGETS.items())
     assert pd.concat(found)[["covered", "change_covered"]].mean().min() >= 0.9
+
+
+@pytest.mark.parametrize("seed", [2, 3, 4])
+def test_no_interval_on_a_tiny_table_passes_what_is_possible(seed):
+    frame = pd.DataFrame(np.random.default_rng(seed).integers(2, size=(10, 4)))
+    frame.columns = ["a", "b", "group", "label"]
+    table = fb.whatif(frame, **COUNTED).to_frame()
+    assert table.eval("0 <= low <= value <= high <= 1").all()
+    assert table.eval("-1 <= change_low <= change <= change_high <= 1").all()
+    assert table.eval("change_high - change_low > 1").any()

@@ -228,4 +228,4 @@ def _shortfall(curve: Curve, accuracy: Figure, gap: Interval, alphas: Sequence[f
     rising = np.maximum.accumulate([_frontier(curve, alpha) for alpha in alphas])
     at, below, above = np.interp(gap, alphas, rising)
     low = value - math.hypot(margin, at - below) - reading.overstated
-    return Interval(value, low, value + math.hypot(margin, above - at))
+    return Interval(value, max(low, -1.0), min(value + math.hypot(margin, above - at), 1.0))

@@ -36,6 +36,8 @@ class Outcomes:
             "group_accuracy": float(pairs.sum(axis=1).max()),
             "group_information": 0.0,
         }
+        self._ceilings = dict.fromkeys(self.floors, 1.0)
+        self._ceilings["group_information"] = math.log2(len(judge.rows.groups))
         self._whole = self._figures(estimator.estimate(sorted(members)))
         flattered = estimator.in_sample()
         self._modelled = flattered is not estimator
@@ -70,7 +72,10 @@ class Outcomes:
         level, change = levels["group_information"], changes["group_information"]
         levels["group_information"] = level._replace(high=max(level.high, kept))
         changes["group_information"] = change._replace(low=min(change.low, change.value - lost))
-        return levels, changes
+        return (
+            {name: _within(own, 0.0, self._ceilings[name]) for name, own in levels.items()},
+            {name: _within(changes[name], -most, most) for name, most in self._ceilings.items()},
+        )
 
     def _figures(self, estimate: Estimate) -> Mapping[str, Figure]:
         return {
@@ -89,9 +94,8 @@ class Outcomes:
             return Interval(0.0, 0.0, 0.0)
         error = math.hypot(figure.error, figure.doubt, self._stray(name, figure.error))
         low, high = self._bounds(value - floor, error, figure.bias, self._optimism[name])
-        ceiling = math.log2(len(self._judge.rows.groups)) if name == "group_information" else 1.0
-        value = min(value, ceiling)
-        return Interval(value, min(max(floor + low, 0.0), value), min(floor + high, ceiling))
+        value = min(value, self._ceilings[name])
+        return Interval(value, min(floor + low, value), floor + high)
 
     def _change(self, name: str, figure: Figure, value: float, dropped: int) -> Interval:
         if not dropped:
@@ -112,3 +116,7 @@ class Outcomes:
         """`bounds` for one value, its error, its bias and the models' optimism."""
         low, high = bounds(*map(np.asarray, numbers), modelled=self._modelled)
         return float(low), float(high)
+
+
+def _within(interval: Interval, least: float, most: float) -> Interval:
+    return Interval(*(min(max(number, least), most) for number in interval))
