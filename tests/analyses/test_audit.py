@@ -131,3 +131,12 @@ def test_a_bad_option_is_refused_before_reading(options):
     with pytest.raises(fb.InputError) as refusal:
         fb.audit("absent.csv", **ROLES, **options)
     assert "absent.csv" not in str(refusal.value)
+
+
+def test_a_column_with_withheld_edges_is_still_said_to_be_binned():
+    table = loans(600).assign(gain=[*range(70_001, 70_015), *[0] * 586])
+    result = fb.audit(table, **ROLES, features=["district", "gain"])
+    column = result.to_dict()["columns"]["gain"]
+    assert "edges" not in column
+    assert f"cut into {column['bins']} bins" in result.to_html()
+    assert column["bins"] == 10

@@ -139,21 +139,23 @@ class Dataset:
         for name, reason in self.plan.left_out.items():
             columns[name]["reason"] = reason
         for feature in self.plan.features:
-            columns[feature.name].update(role="feature", **self._describe_edges(feature))
+            columns[feature.name].update(role="feature", **self._describe_bins(feature))
         return columns
 
-    def _describe_edges(self, feature: Feature) -> dict[str, Any]:
-        """The edges in the form that `cuts` takes, unless they pin down a few people's values."""
+    def _describe_bins(self, feature: Feature) -> dict[str, Any]:
+        """The edges take the form of `cuts`, and are left out if they pin down a few people."""
         if feature.edges is None:
             return {}
         values, edges = self.batch.columns[feature.name], feature.edges.tolist()
+        described = {"bins": len(edges) + 1}
         if feature.name not in self.roles.cuts:
             headcount = "rows" if self.sampled else "people"
             bins, _ = cut(values, feature.edges)
             people = self.batch.population.totals(values.index, len(bins), headcount)
             if np.bincount(bins, people[: len(bins)]).min() < FEWEST_SHOWN:
-                return {}
-        return {"edges": list(map(values.spell, edges)) if values.kind == "date" else edges}
+                return described
+        spelt = list(map(values.spell, edges)) if values.kind == "date" else edges
+        return {**described, "edges": spelt}
 
     def fingerprint(self) -> dict[str, str]:
         """A SHA-256 digest that tells this data from other data, and what it is a digest `of`."""

@@ -109,6 +109,6 @@ def _remark(column: Document, family: str | None, *, binned: bool) -> str:
     if "reason" in column:
         return visible(column["reason"])
     remarks = [f"one of the family {name(family)}"] if family else []
-    if binned and "edges" in column:
-        remarks.append(f"cut into {counted(len(column['edges']) + 1, 'bin')}")
+    if binned and "bins" in column:
+        remarks.append(f"cut into {counted(column['bins'], 'bin')}")
     return "; ".join(remarks)
