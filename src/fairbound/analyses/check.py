@@ -11,14 +11,13 @@ from fairbound.analyses.frontier.request import check_request, check_share
 from fairbound.analyses.result import Result, warnings_of
 from fairbound.data import Common, Options
 from fairbound.errors import InputError, require_known
+from fairbound.solvers.frontier.program import TOLERANCE
 
 if TYPE_CHECKING:
     import pandas as pd
 
 End = Literal["value", "low", "high"]
 _ENDS = ("value", "low", "high")
-# The solvers certify values to this, so a limit of 0 can be met.
-_TOLERANCE = 1e-7
 
 
 @dataclass(frozen=True)
@@ -145,5 +144,6 @@ def _proxy_tests(impacts: Attribution, limits: Mapping[str, float], on: End) -> 
 def _test(
     limit: str, column: str | None, limits: Mapping[str, float], found: Mapping[str, float], on: End
 ) -> Test:
-    exceeded = bool(found[on] > limits[limit] + _TOLERANCE)
+    # The solvers certify values only so closely, and a limit of 0 must be within reach.
+    exceeded = bool(found[on] > limits[limit] + TOLERANCE)
     return Test(limit, column, limits[limit], **found, exceeded=exceeded)

@@ -12,6 +12,7 @@ import numpy as np
 
 from fairbound.analyses.attribute import Attribution, attribute_of
 from fairbound.analyses.fit import Fit, fit_table
+from fairbound.analyses.frontier.rates import pair_sums
 from fairbound.analyses.frontier.request import check_request
 from fairbound.analyses.result import Result
 from fairbound.analyses.subset import player_positions, values_of
@@ -180,8 +181,7 @@ def _dependence(rows: Rows) -> tuple[float, float]:
     """Cramér's V between group and label, and the p-value of Pearson's test."""
     from scipy.special import chdtrc
 
-    joint = np.zeros((len(rows.groups), len(rows.labels)))
-    np.add.at(joint, (rows.group, rows.label), rows.weight / rows.weight.sum())
+    joint = pair_sums(rows, rows.weight) / rows.weight.sum()
     independent = np.outer(joint.sum(axis=1), joint.sum(axis=0))
     distance = float(((joint - independent) ** 2 / independent).sum())
     freedom = (joint.shape[0] - 1) * (joint.shape[1] - 1)

@@ -125,11 +125,6 @@ class Options:
             raise InputError("`features` is empty. Name some columns, or leave it out to use all.")
 
     @property
-    def sensitive_columns(self) -> tuple[str, ...]:
-        """The sensitive columns, even if there is only one."""
-        return tuple(self.sensitive)
-
-    @property
     def chooses_features(self) -> bool:
         """Whether identifiers are left out and one-hot families joined without being asked."""
         return self.features is None and self.binning != "none"

@@ -19,6 +19,8 @@ from fairbound.data.roles import Roles
 from fairbound.data.sources.table import Table
 from fairbound.errors import InputError, listed
 
+NESTED = "lists or records"
+
 
 @dataclass(frozen=True, eq=False)
 class Feature:
@@ -96,7 +98,7 @@ def make_plan(
 
 def _why_unfit(name: str, values: Values, insisted: bool) -> str | None:
     if values.kind == "nested":
-        return "lists or records"
+        return NESTED
     return None if insisted else why_no_feature(name, values)
 
 

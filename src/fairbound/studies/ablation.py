@@ -8,6 +8,7 @@ import numpy as np
 
 from fairbound.analyses.attribute import attribute_of
 from fairbound.analyses.fit import Fit, fit_table
+from fairbound.analyses.frontier.rates import pair_sums
 from fairbound.analyses.measures import DEFAULT_MEASURES, named_measures
 from fairbound.analyses.result import Result
 from fairbound.arrays import Floats
@@ -231,8 +232,7 @@ def _run_trials(
 
 
 def _thin_groups(rows: Rows, test_share: float) -> list[str]:
-    expected = np.zeros((len(rows.groups), len(rows.labels)))
-    np.add.at(expected, (rows.group, rows.label), rows.people * test_share)
+    expected = pair_sums(rows, rows.people) * test_share
     thin = [rows.groups[at] for at in np.flatnonzero(expected.min(axis=1) < _FEW_TEST_ROWS)]
     if not thin:
         return []

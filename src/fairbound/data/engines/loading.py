@@ -12,7 +12,7 @@ from fairbound.data.engines.adapters import LazyTable
 from fairbound.data.engines.passes import Keys, Passes
 from fairbound.data.engines.sampling import choose_rates, draw
 from fairbound.data.options import Options
-from fairbound.data.plan import Plan
+from fairbound.data.plan import NESTED, Plan
 from fairbound.data.population import favorable_label, read_population
 from fairbound.data.predictions import read_models
 from fairbound.data.roles import Predictions, Roles, assign_roles, numeric_points
@@ -53,7 +53,7 @@ def load_lazy(lazy: LazyTable, options: Options, predictions: Predictions) -> Da
     as_sample = replace(options, weight_kind="survey", favorable=census.labels[favorable])
     planned = plan_table(sample, roles, as_sample)
     plan = _with_true_ranges(planned, passes) if options.binning == "width" else planned.plan
-    plan = replace(plan, left_out={**plan.left_out, **dict.fromkeys(nested, "lists or records")})
+    plan = replace(plan, left_out={**plan.left_out, **dict.fromkeys(nested, NESTED)})
 
     def count() -> Batch:
         table = whole or _count(passes, plan, planned, census.read)
@@ -63,7 +63,7 @@ def load_lazy(lazy: LazyTable, options: Options, predictions: Predictions) -> Da
         f"The table stays in {lazy.engine.name}. Counts cover every row. Column types, bins, "
         f"diagnostics and fitted models use a stratified sample of {sample.length:,} rows."
     )
-    unread = [f"Left out {name!r} (lists or records)." for name in nested]
+    unread = [f"Left out {name!r} ({NESTED})." for name in nested]
     warnings = (*lazy.notes, *census.notes, *plan.notes, *unread, notice)
     return replace(
         planned, options=options, plan=plan, census=census, warnings=warnings, count=count

@@ -25,7 +25,7 @@ from fairbound.report.words import (
     quoted_list,
 )
 
-_BRIEF_ROWS, _MOST_SETS = 30, 10
+_BRIEF_ROWS = 30
 
 
 def recovery_finding(document: Document, whatif: Document, more: str = "") -> Finding:
@@ -108,13 +108,6 @@ def whatif_section(whatif: Document, *, brief: bool) -> Section:
     )
 
 
-def _spaced(sets: Sequence[Document]) -> Sequence[Document]:
-    """A readable number of the sets, from the fairest to the most accurate."""
-    if len(sets) <= _MOST_SETS:
-        return sets
-    return [sets[round(step * (len(sets) - 1) / (_MOST_SETS - 1))] for step in range(_MOST_SETS)]
-
-
 def _set_name(entry: Document, silent: Collection[str]) -> str:
     kept = [column for column in entry["columns"] if column not in silent]
     if not entry["drop"]:
@@ -126,7 +119,7 @@ def _set_name(entry: Document, silent: Collection[str]) -> str:
 
 def search_section(search: Document, *, brief: bool) -> Section:
     silent = set(search["screened_out"])
-    found = _spaced([s for s in search["sets"] if s["drop"] and set(s["columns"]) - silent])
+    found = [s for s in search["sets"] if s["drop"] and set(s["columns"]) - silent]
     sets = {str(place): entry for place, entry in enumerate([*found, search["baseline"]], 1)}
     metric = criterion([search["fairness"]])
     kept = f" Every set keeps {quoted_list(search['keep'])}." if search["keep"] else ""

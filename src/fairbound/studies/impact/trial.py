@@ -29,7 +29,6 @@ class Trial:
         self.rows = rows
         self.model = seeded(model, int(rng.integers(2**31)))
         self.test = np.flatnonzero(held_out)
-        self.test_people = held_out[self.test]
         self.test_weight = (rows.weight * held_out / people)[self.test]
         self.train = np.flatnonzero(people - held_out)
         self.train_people = (people - held_out)[self.train]
