@@ -63,6 +63,7 @@ class Audit(Result):
             "whatif": self.whatif.content(),
             "search": self.search.content(),
             "interactions": self.interactions.content()["interactions"],
+            "leading": list(self.interactions.leading),
             "compare": compare
             and {**compare, "frontier": withhold_rates(compare["frontier"], self.profile)},
             "provenance": dict(self.provenance),

@@ -85,7 +85,7 @@ def _takeovers(whatif: Document) -> Iterator[Table]:
             _names([heir["column"] for heir in own["takeover"]]),
             estimate(own["takeover"][0], bits, key="gain"),
         ]
-        for own in whatif["scenarios"][:_BRIEF_ROWS]
+        for own in whatif["scenarios"]
         if own["takeover"]
     ]
     if rows:

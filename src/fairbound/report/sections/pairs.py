@@ -18,6 +18,10 @@ def pairs_section(document: Document, *, in_audit: bool) -> Section:
     )
     measures = ["dp"] if in_audit else document["interactions"]
     blocks = [block for measure in measures for block in _clear_pairs(document, measure)]
+    informative = len(document["players"]) - len(document["screened_out"])
+    if 0 < (leading := len(document["leading"])) < informative:
+        tried = f"Only pairs that hold one of the {leading} columns with most impact were tried."
+        blocks.append(Paragraph(tried, aside=True))
     return Section("Pairs of columns", [opening, *blocks], [] if in_audit else blocks)
 
 
