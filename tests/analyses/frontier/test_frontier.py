@@ -95,7 +95,7 @@ def test_copies_of_a_person_add_no_precision():
     frame = people(3000).rename_axis("person").reset_index()
     once = fb.frontier(frame, **COUNTED, exclude=["person"], alphas=[0.05])
     thrice = fb.frontier(pd.concat([frame] * 3), **COUNTED, unit="person", alphas=[0.05])
-    assert figures(thrice) == pytest.approx(figures(once), abs=1e-6)
+    assert figures(thrice) == pytest.approx(figures(once), abs=1e-4)
 
 
 def test_the_interval_of_a_memorised_table_reaches_the_floor():

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fairbound.analyses.frontier.levels import Interval
-from fairbound.analyses.frontier.rates import rate_sizes, violation_bounds, wilson
+from fairbound.analyses.frontier.rates import rate_sizes, share_size, violation_bounds, wilson
 from fairbound.analyses.quantities import weighted_mean
 from fairbound.arrays import Codes, Flags, Floats
 from fairbound.data.rows import Rows
@@ -40,7 +40,7 @@ class Model:
         self.decision = decide(self.scores, rows.favorable, threshold)
         self.is_right = (self.decision == rows.label).astype(np.float64)
         share = weighted_mean(self.is_right, rows.weight)
-        ends = wilson(np.array(share), np.array(rows.effective_size))
+        ends = wilson(np.array(share), np.array(share_size(rows, self.is_right)))
         self.accuracy = Interval.around(share, *map(float, ends))
 
         chosen = np.eye(len(rows.labels))[self.decision]

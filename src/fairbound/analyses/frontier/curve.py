@@ -9,12 +9,18 @@ import numpy as np
 
 from fairbound.analyses.frontier.chance import without_chance_differences
 from fairbound.analyses.frontier.counting import CountedCells
-from fairbound.analyses.frontier.rates import TINY, judged_pairs, rate_sizes, standard_errors
+from fairbound.analyses.frontier.rates import (
+    TINY,
+    judged_pairs,
+    rate_sizes,
+    share_size,
+    standard_errors,
+)
 from fairbound.analyses.frontier.request import METHODS, Request
 from fairbound.analyses.intervals import Z95
 from fairbound.arrays import Floats
 from fairbound.estimators.estimate import Estimate
-from fairbound.solvers.frontier import Point, accuracy, confusion
+from fairbound.solvers.frontier import Point, accuracy, bayes_decisions, confusion
 
 # A fitted rule falls short of the best one. Both figures were set on `benchmarks.worlds`: the room
 # left for that, in standard errors of an accuracy, and the share of the chance cost added back.
@@ -87,7 +93,8 @@ class Curve:
         self.constrains_tiny_group = bool((self._constraint_sizes < TINY - 1e-6).any())
         self._label_shares = np.einsum("xay->y", self.estimate.observed)
         self._pair = self.rows.group * program.labels + self.rows.label
-        self._effective_size = self.rows.effective_size
+        is_right = bayes_decisions(self.estimate.fitted)[self.estimate.cell, self.rows.label]
+        self.effective_size = share_size(self.rows, is_right)
         self._readings: dict[float, Reading] = {}
 
     @property
@@ -149,7 +156,7 @@ class Curve:
         # Under Blackwell's method, the point's accuracy is a bound a little above its rule's.
         value = point.accuracy + float(accuracy(observed) - accuracy(point.confusion))
         refund = 0.0 if self.as_fitted else self._refund(value, chance_cost)
-        error = math.sqrt(max(value * (1 - value), 0) / self._effective_size)
+        error = math.sqrt(max(value * (1 - value), 0) / self.effective_size)
         # No rule has earned the refund, so the low end counts on it only past one standard error.
         allowances = min(refund, error), _MODEL_ERROR * error
         return Reading(point, value + refund, *allowances, terms, observed)

@@ -139,5 +139,5 @@ def _loosest_violation(curve: Curve) -> tuple[float, float]:
 
 def _share_bounds(curve: Curve, share: float) -> tuple[float, float]:
     """Wilson's interval, for where every row has the same influence and so shows no variance."""
-    low, high = wilson(np.array(share), np.array(curve.rows.effective_size))
+    low, high = wilson(np.array(share), np.array(curve.effective_size))
     return float(low), float(high)

@@ -1,6 +1,7 @@
 """How precisely the rows measure each group's rates, and the gaps between them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
@@ -52,6 +53,18 @@ def _squared_by_unit(rows: Rows, counted: Floats) -> Floats:
     keys, place = np.unique(rows.unit.astype(np.int64) * groups + rows.group, return_inverse=True)
     by_unit = np.bincount(place, rows.weight * counted)
     return np.asarray(np.bincount(keys % groups, by_unit**2, groups), np.float64)
+
+
+def share_size(rows: Rows, hits: Floats) -> float:
+    """The number of independent people that would measure the mean of `hits[row]` as precisely.
+
+    A unit's rows count once if they agree, and each if they are unrelated.
+    """
+    if rows.unit is None or (together := float(rows.variance_of_mean(hits))) < 1e-20:
+        return rows.effective_size
+    apart = replace(rows, unit=None)
+    worth = min(float(apart.variance_of_mean(hits)) / together, 1.0)
+    return max(worth * apart.effective_size, rows.effective_size)
 
 
 def wilson(rates: Floats, sizes: Floats) -> tuple[Floats, Floats]:
