@@ -189,7 +189,7 @@ class FairClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # typ
         return tags
 
     def _base(self) -> Any:
-        return HistGradientBoostingClassifier() if self.estimator is None else self.estimator
+        return _boosting() if self.estimator is None else self.estimator
 
     def _request(self) -> Request:
         return check_request(
@@ -204,7 +204,7 @@ class FairClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # typ
         label, group = self._base(), self.group_estimator
         if group is None:
             frozen = isinstance(label, FrozenEstimator)
-            group = HistGradientBoostingClassifier() if frozen else label
+            group = _boosting() if frozen else label
         for model in (label, group):
             if isinstance(model, type) or not hasattr(model, "predict_proba"):
                 raise InputError(
@@ -262,6 +262,11 @@ class FairClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # typ
         validate_data(self, X, reset=False, skip_check_array=True)
         training = self._training
         return self._rule.apply(training.posterior.masses(training.scorer.joint(X), group))
+
+
+def _boosting() -> Any:
+    """Leaves are restrained by their weight and not their rows, so weights act as repeats do."""
+    return HistGradientBoostingClassifier(min_samples_leaf=1, l2_regularization=10)
 
 
 def _keys(X: Any, group: Indices | None) -> Keys:
