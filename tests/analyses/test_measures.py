@@ -98,3 +98,8 @@ def test_subset_values_match_the_oracle_and_theorem_3_4(groups):
 def test_a_misspelt_member_gets_a_suggestion():
     with pytest.raises(fb.InputError, match="Did you mean 'x0'"):
         values(random_tally(0), ["x0_"])
+
+
+def test_the_group_is_no_member():
+    with pytest.raises(fb.InputError, match="'a' is the sensitive column"):
+        values(random_tally(0), ["a"])

@@ -177,3 +177,18 @@ def test_the_scale_of_a_number_does_not_matter():
         fb.attribute(frame.assign(proxy=frame.proxy * k), **ROLES) for k in (2.0**1020, 1)
     )
     assert values(huge, "dp") == pytest.approx(values(plain, "dp"), abs=0.005)
+
+
+@pytest.mark.parametrize("shape", ["flag", "amount", "level"])
+def test_a_rare_value_that_only_one_group_has_is_found(shape):
+    frame, rng = table(6000), np.random.default_rng(4)
+    rare = (frame.a == 1) & (rng.random(6000) < 0.025)
+    frame["leave"] = {
+        "flag": rare,
+        "amount": rare * rng.lognormal(size=6000),
+        "level": frame.pop("code").mask(rare, "rare"),
+    }[shape]
+    result = fb.attribute(frame, measures="dp", **ROLES)
+    assert "leave" in result.findings
+    # A rare value that settles an even chance is worth about one bit for each row that has it.
+    assert 0.5 < values(result, "dp")["leave"] / rare.mean() < 1.2

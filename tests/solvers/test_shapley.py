@@ -3,7 +3,23 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairbound.solvers.shapley import shapley_of
+from fairbound.solvers.shapley import exact_shapley, paired_order_shapley
+
+
+class FunctionGame:
+    def __init__(self, function, players):
+        self.worth, self.players = function, players
+
+    def start(self):
+        return ()
+
+    def extend(self, state, player):
+        return (*state, player)
+
+
+def sampled(function, players, orders):
+    game, rng = FunctionGame(function, players), np.random.default_rng(0)
+    return np.mean([paired_order_shapley(game, rng.permutation(players)) for _ in range(orders)], 0)
 
 
 def dividend_game(players, largest, seed):
@@ -22,14 +38,14 @@ def dividend_game(players, largest, seed):
 @given(st.integers(1, 9), st.integers(0, 1000))
 def test_exact_values(players, seed):
     function, expected = dividend_game(players, players, seed)
-    assert shapley_of(function, players) == pytest.approx(expected, abs=1e-10)
+    assert exact_shapley(FunctionGame(function, players)) == pytest.approx(expected, abs=1e-10)
 
 
 def test_one_pair_of_orders_is_exact_for_pairwise_games():
     function, expected = dividend_game(30, 2, 0)
-    assert shapley_of(function, 30, evaluations=60) == pytest.approx(expected, abs=1e-10)
+    assert sampled(function, 30, orders=1) == pytest.approx(expected, abs=1e-10)
 
 
 def test_sampled_values_converge():
     function, expected = dividend_game(20, 5, 1)
-    assert shapley_of(function, 20, evaluations=20_000) == pytest.approx(expected, abs=0.1)
+    assert sampled(function, 20, orders=500) == pytest.approx(expected, abs=0.1)

@@ -112,12 +112,17 @@ def interactions_of(fit: Fit) -> Interactions:
         )
         for place, measure in enumerate(_MEASURES)
     }
+    scored, warnings = round(sample.rows.people.sum()), []
+    if len(sample.rows) < len(estimator.rows):
+        warnings.append(
+            f"Interactions were scored on a random {scored:,} rows, as their intervals reflect."
+        )
     return Interactions(
-        fit.about(),
+        fit.about(warnings),
         ranked,
         [names[player] for player in leading],
         [names[player] for player in sorted(estimator.screened_out)],
-        round(sample.rows.people.sum()),
+        scored,
     )
 
 

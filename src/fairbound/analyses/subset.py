@@ -14,6 +14,7 @@ from fairbound.analyses.result import Result
 from fairbound.arrays import Floats
 from fairbound.data import Common, Options
 from fairbound.data.roles import Finder
+from fairbound.errors import InputError, listed
 from fairbound.estimators.estimate import Estimate, Estimator
 from fairbound.solvers.pid import unique_information
 
@@ -71,7 +72,16 @@ def measure(
 def player_positions(fit: Fit, names: Collection[str]) -> list[int]:
     """The positions of these features, once each. Names match as they do in `features`."""
     players = list(fit.estimator.rows.players)
-    return [players.index(name) for name in Finder(players).several(names)]
+    columns = fit.dataset.describe()["columns"]
+    found = Finder([*players, *columns]).several(names)
+    for name in found:
+        if name not in players:
+            role = columns[name]["role"]
+            what = {"feature": "part of a family", "left_out": "left out"}.get(
+                role, f"the {role} column"
+            )
+            raise InputError(f"{name!r} is {what}. Choose among the features: {listed(players)}.")
+    return [players.index(name) for name in found]
 
 
 def values_of(fit: Fit, subset: Collection[int], measures: str | Sequence[str]) -> dict[str, float]:

@@ -12,6 +12,8 @@ from fairbound.table import counting_bias, pointwise_information
 _NEGLIGIBLE = (0.03, 0.001)
 # An explicit `counts` is warned about only where its bias could change a reading.
 _TOLERABLE = (0.1, 0.003)
+# With this many rows for each combination, group and label, a model has nothing to add.
+_DENSE = 200
 _FEWEST_UNITS = 10
 
 
@@ -45,7 +47,8 @@ def _judge(rows: Rows) -> tuple[str, bool]:
     if binned := [column.name for column in rows.columns if column.binned]:
         return f"Counting would lose information by putting {listed(binned)} into bins.", False
     whole = Counts(rows).best_estimate()
-    if _bias_matters(whole, *_NEGLIGIBLE):
+    is_dense = rows.effective_size >= _DENSE * whole.fitted.size
+    if not is_dense and _bias_matters(whole, *_NEGLIGIBLE):
         return f"The table is too sparse to count: {_density(whole)}.", False
     return f"No column needs bins, and the table is dense enough to count: {_density(whole)}.", True
 

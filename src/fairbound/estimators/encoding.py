@@ -23,6 +23,8 @@ _FEWEST_PEOPLE = 5
 _COMMON_SHARE = 0.025
 _HAT_SCALES = (0.7, 0.5, 0.3, 0.2)
 _LINEAR_CLIP = 4.0
+_LOUDEST = 30.0
+_LEAST_STRENGTH = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +59,13 @@ class Encoding:
         # Every row counts once among the groups and once among the labels.
         size = training.sum(axis=1, keepdims=True) / 2
         rate = (training.sum(axis=0) + 0.5) / (size.sum() + 1)
-        strength = _prior_strength(training, size, rate)
-        smoothed = (others + strength * rate) / (others.sum(axis=2, keepdims=True) / 2 + strength)
+        seen = others.sum(axis=2, keepdims=True) / 2
+        # One striking level among many dull ones would drown in their common prior.
+        surprise = np.square(others - seen * rate) / (np.maximum(seen, 1) * rate * (1 - rate))
+        excess = np.maximum(surprise / (2 * np.log(others[0].size) + 2) - 1, 1e-9)
+        own_strength = np.maximum(np.maximum(seen, _FEWEST_PEOPLE) / excess, _LEAST_STRENGTH)
+        strength = np.minimum(_prior_strength(training, size, rate), own_strength)
+        smoothed = (others + strength * rate) / (seen + strength)
         return np.asarray(np.log(smoothed / rate), np.float32)
 
 
@@ -67,7 +74,7 @@ def _prior_strength(tally: Floats, size: Floats, rate: Floats) -> Floats:
     seen = size[:, 0] > 0
     scatter = (np.square(tally - size * rate)[seen] / size[seen]).sum(axis=0) / (rate * (1 - rate))
     excess = (scatter - (seen.sum() - 1)) / max(size.sum() - seen.sum(), 1.0)
-    return np.asarray(np.clip(1 / np.maximum(excess, 1e-4) - 1, 2.0, None))
+    return np.asarray(np.clip(1 / np.maximum(excess, 1e-4) - 1, _LEAST_STRENGTH, None))
 
 
 def encode(column: Column, rows: Rows, fold: Codes, people: Floats) -> Encoding:
@@ -82,7 +89,7 @@ def encode(column: Column, rows: Rows, fold: Codes, people: Floats) -> Encoding:
     common = (size >= _FEWEST_PEOPLE) & (
         few | ~is_number & (is_number.any()) | (size >= _COMMON_SHARE * size.sum())
     )
-    blocks = [_indicators(common)]
+    blocks = [_indicators(common, size)]
     if is_number.sum() > 2:
         blocks.append(_curve(number, size))
     tallies = _tallies(key, len(number), rows, fold, people) if is_exact and not few else None
@@ -117,10 +124,20 @@ def _midranks(size: Floats) -> Floats:
     return np.asarray((np.cumsum(size) - size / 2) / size.sum())
 
 
-def _indicators(common: Flags) -> Floats:
-    block = np.zeros((len(common), int(common.sum())))
-    block[common] = np.eye(block.shape[1])
-    return block
+def _indicators(common: Flags, size: Floats) -> Floats:
+    """One input for each common key, and one for all the others together.
+
+    The penalties are sized for inputs of about unit variance. Left at 1, a rare level's indicator
+    would be silenced even if only one group ever had it.
+    """
+    inputs = int(common.sum())
+    level = np.where(common, np.cumsum(common) - 1, inputs)
+    people = _add_up(level, size, inputs + 1)
+    loudness = np.clip(
+        np.sqrt(2 * size.sum() / np.maximum(people * max(inputs, 1), 1e-12)), 1, _LOUDEST
+    )
+    wanted = (people >= _FEWEST_PEOPLE) & (people < size.sum() - _FEWEST_PEOPLE / 2)
+    return np.asarray(np.diag(loudness)[level][:, wanted])
 
 
 def _curve(number: Floats, size: Floats) -> Floats:

@@ -5,13 +5,11 @@ together with whatever else is linear, such as each row's influence.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import reduce
 from math import comb
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from fairbound.arrays import Floats
 from fairbound.compiled import vector_kernel
@@ -123,41 +121,3 @@ def paired_order_shapley(game: Game, order: Sequence[int]) -> Floats:
 def _add_half_gain(gains: Floats, before: Floats, after: Floats) -> None:
     for entry in range(len(gains)):
         gains[entry] += 0.5 * (after[entry] - before[entry])
-
-
-def shapley_of(
-    function: Callable[[tuple[int, ...]], ArrayLike],
-    players: int,
-    *,
-    evaluations: int = 2048,
-    seed: int = 0,
-) -> Floats:
-    """The Shapley values [player, ...] of a function of sorted tuples of players.
-
-    They are exact where all subsets fit in `evaluations`, and sampled beyond.
-    """
-    game = _FunctionGame(function, players)
-    if 2**players <= evaluations:
-        values = exact_shapley(game)
-    else:
-        rng = np.random.default_rng(seed)
-        orders = [
-            rng.permutation(players).tolist() for _ in range(max(1, evaluations // (2 * players)))
-        ]
-        values = np.mean([paired_order_shapley(game, order) for order in orders], axis=0)
-    return values[..., 0]
-
-
-@dataclass
-class _FunctionGame:
-    function: Callable[[tuple[int, ...]], ArrayLike]
-    players: int
-
-    def start(self) -> tuple[int, ...]:
-        return ()
-
-    def extend(self, state: tuple[int, ...], player: int) -> tuple[int, ...]:
-        return tuple(sorted((*state, player)))
-
-    def worth(self, state: tuple[int, ...]) -> Floats:
-        return np.array(self.function(state), dtype=np.float64, order="C")[..., None]
