@@ -140,3 +140,17 @@ def test_a_column_with_withheld_edges_is_still_said_to_be_binned():
     assert "edges" not in column
     assert f"cut into {column['bins']} bins" in result.to_html()
     assert column["bins"] == 10
+
+
+@pytest.mark.parametrize("analysis", ["attribute", "frontier", "whatif", "compare"])
+def test_no_other_result_describes_a_lone_person(analysis):
+    table = loans(600).assign(model=lambda frame: 1 * (frame["income"] == "high"))
+    table.loc[0, "race"] = "alone"
+    models = {"predictions": "model"} if analysis == "compare" else {}
+    document = getattr(fb, analysis)(table, **ROLES, **models).to_dict()
+    assert document["withheld"] == {"groups": ["alone"], "labels": []}
+    assert document["sizes"]["rows"][document["groups"].index("alone")] is None
+    if curve := {"frontier": document, "compare": document.get("frontier")}.get(analysis):
+        assert curve["small_groups"] == ["alone"]
+        assert "group 0" in json.dumps(curve["points"])
+        assert "alone" not in json.dumps(curve["points"])

@@ -18,7 +18,7 @@ from fairbound.analyses.guideline import (
 )
 from fairbound.analyses.interactions import Interactions, interactions_of
 from fairbound.analyses.measures import named_measures
-from fairbound.analyses.profile import profile_of, withhold_rates
+from fairbound.analyses.profile import profile_of
 from fairbound.analyses.provenance import provenance_of
 from fairbound.analyses.result import Result, in_plain_words, warnings_of
 from fairbound.analyses.search import Search, search_of
@@ -51,21 +51,19 @@ class Audit(Result):
     provenance: Mapping[str, Any]
 
     def content(self) -> dict[str, Any]:
-        blind = withhold_rates(self.frontier.content(), self.profile)
-        compare = None if self.compare is None else self.compare.content()
+        blind = self.frontier.content()
         return {
             "profile": dict(self.profile),
             **self.attribution.content(),
             "points": blind["points"],
             "frontier": blind,
-            "frontier_with_group": withhold_rates(self.frontier_with_group.content(), self.profile),
+            "frontier_with_group": self.frontier_with_group.content(),
             "guideline": self.guideline.content(),
             "whatif": self.whatif.content(),
             "search": self.search.content(),
             "interactions": self.interactions.content()["interactions"],
             "leading": list(self.interactions.leading),
-            "compare": compare
-            and {**compare, "frontier": withhold_rates(compare["frontier"], self.profile)},
+            "compare": None if self.compare is None else self.compare.content(),
             "provenance": dict(self.provenance),
         }
 

@@ -3,7 +3,7 @@
 Nothing here describes fewer than `FEWEST_SHOWN` people: such a figure is None, or is pooled.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -162,18 +162,3 @@ def _family_levels(rows: Rows, members: Sequence[Column], shown: Flags) -> dict[
         for member in ranked[:_MOST_LEVELS]
         for level in _telling_levels(rows, member)[:1]
     }
-
-
-def withhold_rates(frontier: dict[str, Any], profile: Mapping[str, Any]) -> dict[str, Any]:
-    """Remove withheld rates from a frontier's content: a group's rates tell its labels."""
-    given_rare = tuple(f" given {label}" for label in profile["rare_labels"])
-    for point in frontier["points"]:
-        point["rates"] = {
-            metric: {
-                name: {group: rate for group, rate in by_group.items() if profile["groups"][group]}
-                for name, by_group in by_name.items()
-                if not name.endswith(given_rare)
-            }
-            for metric, by_name in point["rates"].items()
-        }
-    return frontier

@@ -14,6 +14,7 @@ from fairbound.analyses.frontier.request import Request, check_request
 from fairbound.analyses.result import Result
 from fairbound.arrays import Flags, Floats
 from fairbound.data import Common, Options
+from fairbound.data.disclosure import Withheld
 from fairbound.errors import listed
 from fairbound.solvers.frontier import group_rates, violation
 from fairbound.solvers.frontier.blackwell import CLOSE_ENOUGH
@@ -45,12 +46,19 @@ class FrontierPoint:
     rates: Rates
     history: tuple[float, ...]
 
-    def to_dict(self) -> dict[str, Any]:
-        """The point as plain JSON values."""
+    def to_dict(self, withheld: Withheld) -> dict[str, Any]:
+        """The point as plain JSON values.
+
+        Withheld rates are absent, and not null, since which rates a group has tells its labels.
+        """
+        given_rare = tuple(f" given {label}" for label in withheld.labels)
         rates = {
             metric: {
-                name: {group: rate._asdict() for group, rate in by_group.items()}
+                name: {
+                    g: rate._asdict() for g, rate in by_group.items() if g not in withheld.groups
+                }
                 for name, by_group in by_name.items()
+                if not name.endswith(given_rare)
             }
             for metric, by_name in self.rates.items()
         }
@@ -74,7 +82,7 @@ class Frontier(Result):
     points: tuple[FrontierPoint, ...]
 
     def content(self) -> dict[str, Any]:
-        best = self.unconstrained
+        best, withheld = self.unconstrained, Withheld(**self.about["withheld"])
         return {
             "fairness": list(self.request.fairness),
             "limits": dict(self.request.limits),
@@ -90,7 +98,7 @@ class Frontier(Result):
                 "violation": self.unconstrained_violation,
             },
             "small_groups": list(self.small_groups),
-            "points": [point.to_dict() for point in self.points],
+            "points": [point.to_dict(withheld) for point in self.points],
         }
 
     def to_frame(self) -> "pd.DataFrame":
