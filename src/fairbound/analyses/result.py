@@ -8,7 +8,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from fairbound.files import PathLike, write_atomically
 
@@ -19,6 +19,33 @@ if TYPE_CHECKING:
     from fairbound.report.blocks import Summary
 
 SCHEMA_VERSION = 1
+
+
+class Interval(NamedTuple):
+    """An estimate, and the ends of its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+    @classmethod
+    def around(cls, value: float, low: float, high: float) -> "Interval":
+        """An interval on a share: it holds the value, and stays from 0 to 1."""
+        value = min(max(float(value), 0.0), 1.0)
+        return cls(value, min(max(float(low), 0.0), value), max(min(float(high), 1.0), value))
+
+    def within(self, least: float, most: float) -> "Interval":
+        """The same, kept to what is possible."""
+        return Interval(*(min(max(number, least), most) for number in self))
+
+    def spanning(self, other: "Interval") -> "Interval":
+        """The same value, with ends that hold the other interval too."""
+        return Interval(self.value, min(self.low, other.low), max(self.high, other.high))
+
+
+def interval_ends(intervals: Mapping[str, Interval]) -> dict[str, dict[str, float]]:
+    """`{name: {low, high}}`, as a result's document holds them."""
+    return {name: {"low": own.low, "high": own.high} for name, own in intervals.items()}
 
 
 @dataclass(frozen=True, repr=False)

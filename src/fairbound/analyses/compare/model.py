@@ -4,13 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fairbound.analyses.frontier.levels import Interval
-from fairbound.analyses.frontier.rates import rate_sizes, share_size, violation_bounds, wilson
+from fairbound.analyses.frontier.rates import (
+    gap_influence,
+    measured_violation,
+    share_size,
+    wilson,
+)
 from fairbound.analyses.quantities import weighted_mean
+from fairbound.analyses.result import Interval
 from fairbound.arrays import Codes, Flags, Floats
 from fairbound.data.rows import Rows
-from fairbound.solvers.frontier import group_rates, row_confusion, violation
-from fairbound.solvers.frontier.metrics import indicators, rates_of
+from fairbound.solvers.frontier import row_confusion
 
 # Scores are often rounded, so a probability of 0 is read as this one.
 _LEAST_CHANCE = 1e-3
@@ -45,12 +49,8 @@ class Model:
 
         chosen = np.eye(len(rows.labels))[self.decision]
         confusion = row_confusion(rows.group, rows.label, rows.weight, chosen, len(rows.groups))
-        self._fairness = tuple(fairness)
-        self._rates = group_rates(confusion, fairness, rows.favorable, judged)
-        self.violation = Interval.around(
-            float(violation(confusion, fairness, rows.favorable, judged)),
-            *violation_bounds(self._rates, rate_sizes(rows, fairness)),
-        )
+        self.violation = measured_violation(rows, confusion, fairness, judged)
+        self._influence = gap_influence(confusion, fairness, rows.favorable, judged)
 
     def log_scores(self) -> Floats:
         """The logarithm of each [row, label]'s probability, kept finite."""
@@ -58,17 +58,7 @@ class Model:
 
     def violation_terms(self) -> Floats:
         """Each row's influence on the widest gap."""
-        rows, labels = self.rows, len(self.rows.labels)
-        gaps = np.nan_to_num(self._rates[:, :, None] - self._rates[:, None, :], nan=-1.0)
-        rate, higher, lower = np.unravel_index(gaps.argmax(), gaps.shape)
-        event, given = indicators(rates_of(self._fairness, labels, rows.favorable), labels)
-        terms = np.zeros(len(rows))
-        if gaps.max() > 0:
-            for group, sign in ((higher, 1), (lower, -1)):
-                counted = given[rate, rows.label] * (rows.group == group)
-                surprise = event[rate, rows.label, self.decision] - self._rates[rate, group]
-                terms += sign * counted * surprise / weighted_mean(counted, rows.weight)
-        return terms
+        return self._influence[self.rows.group, self.rows.label, self.decision]
 
     def knows_more_than_it_claims(self) -> bool:
         """Whether sharper probabilities would clearly fit better.

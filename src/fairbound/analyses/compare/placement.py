@@ -8,7 +8,8 @@ import numpy as np
 from fairbound.analyses.compare.model import Model
 from fairbound.analyses.compare.raising import with_scores
 from fairbound.analyses.frontier.curve import Curve
-from fairbound.analyses.frontier.levels import Interval, Level, default_alphas, levels_at
+from fairbound.analyses.frontier.levels import Level, default_alphas, levels_at
+from fairbound.analyses.result import Interval
 from fairbound.solvers.frontier.program import TOLERANCE
 
 # No honest model is taken to make under this share of the errors that the frontier makes.

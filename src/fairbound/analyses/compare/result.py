@@ -10,10 +10,9 @@ from fairbound.analyses.compare.placement import Placement, alphas_through, plac
 from fairbound.analyses.fit import Fit, fit_table
 from fairbound.analyses.frontier import Frontier, check_request
 from fairbound.analyses.frontier.curve import Curve
-from fairbound.analyses.frontier.levels import Interval
 from fairbound.analyses.frontier.request import check_share
 from fairbound.analyses.frontier.result import describe, spares_tiny
-from fairbound.analyses.result import Result
+from fairbound.analyses.result import Interval, Result, interval_ends
 from fairbound.analyses.subset import player_positions
 from fairbound.data import Common, Options, Predictions
 from fairbound.errors import InputError
@@ -66,7 +65,7 @@ def _plain(placement: Placement) -> dict[str, Any]:
     return {
         **vars(placement),
         **{name: figure.value for name, figure in figures.items()},
-        "intervals": {name: {"low": f.low, "high": f.high} for name, f in figures.items()},
+        "intervals": interval_ends(figures),
     }
 
 

@@ -8,29 +8,12 @@ import numpy as np
 
 from fairbound.analyses.frontier.curve import Curve, Reading
 from fairbound.analyses.frontier.rates import rate_sizes, violation_bounds, wilson
+from fairbound.analyses.result import Interval
 from fairbound.arrays import Floats
 from fairbound.solvers.frontier import group_rates
 
 _ROUND_STEPS = (0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05)
 _FLAT_ALPHAS = (0.0, 0.05, 0.1)
-
-
-class Interval(NamedTuple):
-    """An estimate, and the ends of its 95% interval."""
-
-    value: float
-    low: float
-    high: float
-
-    @classmethod
-    def around(cls, value: float, low: float, high: float) -> "Interval":
-        """An interval on a share: it holds the value, and stays from 0 to 1."""
-        value = min(max(float(value), 0.0), 1.0)
-        return cls(value, min(max(float(low), 0.0), value), max(min(float(high), 1.0), value))
-
-    def spanning(self, other: "Interval") -> "Interval":
-        """The same value, with ends that hold the other interval too."""
-        return Interval(self.value, min(self.low, other.low), max(self.high, other.high))
 
 
 class Level(NamedTuple):

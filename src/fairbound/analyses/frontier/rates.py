@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from statistics import NormalDist
 
 import numpy as np
 
-from fairbound.analyses.intervals import Z95
+from fairbound.analyses.intervals import Z95, family_wise_z
+from fairbound.analyses.result import Interval
 from fairbound.arrays import Flags, Floats
 from fairbound.data.rows import Rows
-from fairbound.solvers.frontier.metrics import indicators, rates_of
+from fairbound.solvers.frontier.metrics import group_rates, indicators, rates_of, violation
 
 #: Below this many people, a rate's interval can be over 35 points wide.
 FEW_PEOPLE = 30
@@ -93,6 +93,32 @@ def violation_bounds(rates: Floats, sizes: Floats) -> tuple[float, float]:
     if not compared.any():
         return 0.0, 0.0
     errors = np.sqrt(variance[:, :, None] + variance[:, None, :])[compared]
-    strict = NormalDist().inv_cdf(1 - 0.05 / compared.sum())
+    strict = family_wise_z(int(compared.sum()) // 2)
     low, high = (gaps[compared] - strict * errors).max(), (gaps[compared] + Z95 * errors).max()
     return max(float(low), 0.0), min(float(high), 1.0)
+
+
+def measured_violation(
+    rows: Rows, confusion: Floats, metrics: Sequence[str], judged: Flags | None
+) -> Interval:
+    """The violation of a rule that has these confusion masses on these rows."""
+    rates = group_rates(confusion, metrics, rows.favorable, judged)
+    value = float(violation(confusion, metrics, rows.favorable, judged))
+    return Interval.around(value, *violation_bounds(rates, rate_sizes(rows, metrics)))
+
+
+def gap_influence(
+    confusion: Floats, metrics: Sequence[str], favorable: int, judged: Flags | None
+) -> Floats:
+    """How the widest gap moves with one more row of each [group, label, prediction]."""
+    labels, rates = confusion.shape[-1], group_rates(confusion, metrics, favorable, judged)
+    influence = np.zeros_like(confusion)
+    spread = np.fmax.reduce(rates, axis=1) - np.fmin.reduce(rates, axis=1)
+    if np.isfinite(spread).any():
+        widest = int(np.nanargmax(spread))
+        event, given = indicators(rates_of(tuple(metrics), labels, favorable), labels)
+        own, counted = rates[widest], given[widest][:, None]
+        for group, sign in ((np.nanargmax(own), 1), (np.nanargmin(own), -1)):
+            base = (confusion[group] * counted).sum()
+            influence[group] += sign * (event[widest] - own[group] * counted) / base
+    return influence

@@ -8,10 +8,10 @@ import numpy as np
 
 from fairbound.analyses.fit import Fit, fit_table
 from fairbound.analyses.frontier.curve import Curve
-from fairbound.analyses.frontier.levels import Interval, best_accuracy, default_alphas, levels_at
+from fairbound.analyses.frontier.levels import best_accuracy, default_alphas, levels_at
 from fairbound.analyses.frontier.rates import FEW_PEOPLE, TINY, pair_sums, rate_sizes, wilson
 from fairbound.analyses.frontier.request import Request, check_request
-from fairbound.analyses.result import Result
+from fairbound.analyses.result import Interval, Result
 from fairbound.arrays import Flags, Floats
 from fairbound.data import Common, Options
 from fairbound.data.disclosure import Withheld

@@ -10,11 +10,10 @@ import numpy as np
 from fairbound.analyses.fit import Fit, fit_table
 from fairbound.analyses.frontier import check_request
 from fairbound.analyses.frontier.curve import Curve
-from fairbound.analyses.frontier.levels import Interval
 from fairbound.analyses.frontier.result import spares_tiny
 from fairbound.analyses.impacts import USUAL_PRECISION
 from fairbound.analyses.intervals import Z95
-from fairbound.analyses.result import Result
+from fairbound.analyses.result import Interval, Result, interval_ends
 from fairbound.analyses.search.explore import Explorer, Score, spaced, unbeaten
 from fairbound.analyses.search.split import split_rows
 from fairbound.analyses.subset import player_positions
@@ -228,4 +227,4 @@ def _shortfall(curve: Curve, accuracy: Figure, gap: Interval, alphas: Sequence[f
     rising = np.maximum.accumulate([_frontier(curve, alpha) for alpha in alphas])
     at, below, above = np.interp(gap, alphas, rising)
     low = value - math.hypot(margin, at - below) - reading.overstated
-    return Interval(value, max(low, -1.0), min(value + math.hypot(margin, above - at), 1.0))
+    return Interval(value, low, value + math.hypot(margin, above - at)).within(-1.0, 1.0)

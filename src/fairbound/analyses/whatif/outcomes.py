@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from fairbound.analyses.frontier.levels import Interval
 from fairbound.analyses.frontier.rates import pair_sums
 from fairbound.analyses.intervals import bounds
+from fairbound.analyses.result import Interval
 from fairbound.analyses.whatif.recovery import group_accuracy, group_information
 from fairbound.analyses.whatif.rule import GAPS, Figure, Judge
 from fairbound.analyses.whatif.walk import Subset, read_each
@@ -73,8 +73,8 @@ class Outcomes:
         levels["group_information"] = level._replace(high=max(level.high, kept))
         changes["group_information"] = change._replace(low=min(change.low, change.value - lost))
         return (
-            {name: _within(own, 0.0, self._ceilings[name]) for name, own in levels.items()},
-            {name: _within(changes[name], -most, most) for name, most in self._ceilings.items()},
+            {name: own.within(0.0, self._ceilings[name]) for name, own in levels.items()},
+            {name: changes[name].within(-most, most) for name, most in self._ceilings.items()},
         )
 
     def _figures(self, estimate: Estimate) -> Mapping[str, Figure]:
@@ -116,7 +116,3 @@ class Outcomes:
         """`bounds` for one value, its error, its bias and the models' optimism."""
         low, high = bounds(*map(np.asarray, numbers), modelled=self._modelled)
         return float(low), float(high)
-
-
-def _within(interval: Interval, least: float, most: float) -> Interval:
-    return Interval(*(min(max(number, least), most) for number in interval))

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 
 from fairbound.analyses.fit import Fit, fit_table
-from fairbound.analyses.frontier.levels import Interval
 from fairbound.analyses.frontier.result import spares_tiny
-from fairbound.analyses.result import Result
+from fairbound.analyses.result import Interval, Result, interval_ends
 from fairbound.analyses.subset import player_positions
 from fairbound.analyses.whatif.outcomes import Outcome, Outcomes
 from fairbound.analyses.whatif.recovery import LEADING_PROXIES, takeovers
@@ -56,11 +55,6 @@ class Scenario:
             "change": {name: own._asdict() for name, own in self.change.items()},
             "takeover": [dict(entry) for entry in self.takeover],
         }
-
-
-def interval_ends(intervals: Mapping[str, Interval]) -> dict[str, dict[str, float]]:
-    """`{name: {low, high}}`, as a result's document holds them."""
-    return {name: {"low": own.low, "high": own.high} for name, own in intervals.items()}
 
 
 @dataclass(frozen=True, repr=False)

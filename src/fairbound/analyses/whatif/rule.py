@@ -7,14 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from fairbound.analyses.frontier.counting import CountedCells
-from fairbound.analyses.frontier.rates import judged_pairs, rate_sizes, violation_bounds, wilson
+from fairbound.analyses.frontier.rates import (
+    gap_influence,
+    judged_pairs,
+    rate_sizes,
+    violation_bounds,
+    wilson,
+)
 from fairbound.analyses.intervals import Z95
 from fairbound.analyses.quantities import weighted_mean
 from fairbound.arrays import Flags, Floats
 from fairbound.data.rows import Rows
 from fairbound.estimators.estimate import Estimate
 from fairbound.solvers.frontier import bayes_decisions, confusion, group_rates, violation
-from fairbound.solvers.frontier.metrics import indicators, rates_of
 
 #: Each gap, and the fairness metric that it violates.
 GAPS = {"dp_gap": "demographic_parity", "eo_gap": "equalized_odds"}
@@ -58,7 +63,9 @@ class Judge:
         flips = self._flips(estimate, decisions) if estimate.counted else None
         for gap, metric in GAPS.items():
             rates = group_rates(masses, metric, self.rows.favorable, self.judged)
-            value, influence = float(self.gap(masses, gap)), self._influence(masses, rates, metric)
+            value = float(self.gap(masses, gap))
+            influence = gap_influence(masses, [metric], self.rows.favorable, self.judged)
+            influence = influence.reshape(-1, len(self.rows.labels))
             low, high = violation_bounds(rates, self._sizes[gap])
             doubt = 0.0
             if flips is not None:
@@ -82,20 +89,6 @@ class Judge:
         _, others, outcomes = estimate.observed.shape
         reward = np.tile(np.eye(outcomes), (others, 1, 1))
         return Figure(value, terms, error, CountedCells(estimate, pool_rows=False).optimism(reward))
-
-    def _influence(self, masses: Floats, rates: Floats, metric: str) -> Floats:
-        """A row's influence on the widest gap in `rates[rate, group]`, as [pair, prediction]."""
-        labels = masses.shape[-1]
-        influence = np.zeros_like(masses)
-        spread = np.fmax.reduce(rates, axis=1) - np.fmin.reduce(rates, axis=1)
-        if np.isfinite(spread).any():
-            widest = int(np.nanargmax(spread))
-            event, given = indicators(rates_of((metric,), labels, self.rows.favorable), labels)
-            own, counted = rates[widest], given[widest][:, None]
-            for group, sign in ((np.nanargmax(own), 1), (np.nanargmin(own), -1)):
-                base = (masses[group] * counted).sum()
-                influence[group] += sign * (event[widest] - own[group] * counted) / base
-        return influence.reshape(-1, labels)
 
     def _flips(self, estimate: Estimate, decisions: Floats) -> Floats:
         """The chance that each [cell, prediction] is truly better than the one counted best."""

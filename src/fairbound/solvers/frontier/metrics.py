@@ -27,34 +27,21 @@ class Rate:
         return event if self.label is None else f"{event} given {labels[self.label]}"
 
 
-@dataclass(frozen=True)
-class Metric:
-    """`rates(labels, favorable)` lists the rates that must be alike in all groups."""
-
-    title: str
-    rates: Callable[[int, int], list[Rate]]
-
-
 def _predictions(labels: int, favorable: int) -> Sequence[int]:
     """With two labels, one prediction's rate fixes the other's."""
     return [favorable] if labels == 2 else range(labels)
 
 
-METRICS = {
-    "demographic_parity": Metric(
-        "demographic parity",
-        lambda labels, favorable: [Rate(k) for k in _predictions(labels, favorable)],
-    ),
-    "equalized_odds": Metric(
-        "equalized odds",
-        lambda labels, favorable: [
-            Rate(k, y) for y in range(labels) for k in _predictions(labels, favorable)
-        ],
-    ),
-    "equal_opportunity": Metric(
-        "equal opportunity", lambda _labels, favorable: [Rate(favorable, favorable)]
-    ),
-    "accuracy_equality": Metric("accuracy equality", lambda _labels, _favorable: [Rate(None)]),
+#: Given the number of labels and the favourable one, the rates that must be alike in all groups.
+METRICS: dict[str, Callable[[int, int], list[Rate]]] = {
+    "demographic_parity": lambda labels, favorable: [
+        Rate(k) for k in _predictions(labels, favorable)
+    ],
+    "equalized_odds": lambda labels, favorable: [
+        Rate(k, y) for y in range(labels) for k in _predictions(labels, favorable)
+    ],
+    "equal_opportunity": lambda _labels, favorable: [Rate(favorable, favorable)],
+    "accuracy_equality": lambda _labels, _favorable: [Rate(None)],
 }
 
 
@@ -69,7 +56,7 @@ def metric_names(metrics: str | Sequence[str]) -> tuple[str, ...]:
 @cache
 def rates_of(metrics: tuple[str, ...], labels: int, favorable: int) -> tuple[Rate, ...]:
     """The distinct rates that these metrics compare."""
-    every = (rate for name in metrics for rate in METRICS[name].rates(labels, favorable))
+    every = (rate for name in metrics for rate in METRICS[name](labels, favorable))
     return tuple(dict.fromkeys(every))
 
 

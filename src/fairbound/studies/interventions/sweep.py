@@ -9,14 +9,15 @@ import numpy as np
 from fairbound.analyses.fit import Fit
 from fairbound.analyses.frontier import Frontier
 from fairbound.analyses.frontier.curve import Curve
-from fairbound.analyses.frontier.levels import Interval, default_alphas, levels_at
-from fairbound.analyses.frontier.rates import rate_sizes, violation_bounds
+from fairbound.analyses.frontier.levels import default_alphas, levels_at
+from fairbound.analyses.frontier.rates import measured_violation
 from fairbound.analyses.frontier.result import describe, spares_tiny
 from fairbound.analyses.intervals import Z95
+from fairbound.analyses.result import Interval
 from fairbound.arrays import Floats
 from fairbound.data.rows import Rows
 from fairbound.progress import progress_bar
-from fairbound.solvers.frontier import accuracy, group_rates, row_confusion, violation
+from fairbound.solvers.frontier import accuracy, row_confusion
 from fairbound.studies.interventions.methods import METHODS
 from fairbound.studies.interventions.plan import Plan
 from fairbound.studies.interventions.trial import FOLDS, trials
@@ -121,11 +122,7 @@ def _decisions(
 def _outcome(method: str, setting: str, decisions: Floats, people: Rows, curve: Curve) -> Outcome:
     fairness, groups = curve.request.fairness, len(people.groups)
     confusion = row_confusion(people.group, people.label, people.weight, decisions, groups)
-    rates = group_rates(confusion, fairness, people.favorable, curve.judged)
-    gap = Interval.around(
-        float(violation(confusion, fairness, people.favorable, curve.judged)),
-        *violation_bounds(rates, rate_sizes(people, fairness)),
-    )
+    gap = measured_violation(people, confusion, fairness, curve.judged)
     right = float(accuracy(confusion))
     hits = decisions[np.arange(len(people)), people.label]
     margin = Z95 * float(np.sqrt(people.variance_of_mean(hits)))
