@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
+from fairbound.analyses.arguments import check_share
 from fairbound.analyses.attribute import Attribution, attribute_of
 from fairbound.analyses.compare import Comparison, compare_of
 from fairbound.analyses.fit import fit_table
 from fairbound.analyses.frontier import Frontier, check_request, frontier_of
-from fairbound.analyses.frontier.request import check_share
 from fairbound.analyses.guideline import (
     DIAGNOSTIC_MEASURES,
     ROUGH_MEASURES,

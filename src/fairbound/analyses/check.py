@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
+from fairbound.analyses.arguments import check_share
 from fairbound.analyses.attribute import Attribution, attribute_of
 from fairbound.analyses.fit import fit_table
 from fairbound.analyses.frontier import frontier_of
-from fairbound.analyses.frontier.request import check_request, check_share
+from fairbound.analyses.frontier.request import check_request
 from fairbound.analyses.result import Result, warnings_of
 from fairbound.data import Common, Options
 from fairbound.errors import InputError, require_known

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 
 import numpy as np
 
+from fairbound.analyses.arguments import check_share, require_count
 from fairbound.analyses.attribute import attribute_of
 from fairbound.analyses.fit import Fit, fit_table
 from fairbound.analyses.frontier.rates import pair_sums
@@ -16,7 +17,6 @@ from fairbound.data import Common, Options
 from fairbound.data.rows import Rows
 from fairbound.errors import InputError, listed, require_known
 from fairbound.progress import progress_bar
-from fairbound.studies.arguments import require_count, require_share
 from fairbound.studies.impact.forecasts import (
     PAPER_MEASURES,
     measure_forecasts,
@@ -90,7 +90,7 @@ class Protocol:
         for method in self.methods:
             require_known("method", method, METHODS)
         require_count("repeats", self.repeats)
-        require_share("test_share", self.test_share, ends=False)
+        check_share("test_share", self.test_share, ends=False)
 
 
 def ablation(

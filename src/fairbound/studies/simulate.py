@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 import numpy as np
 
+from fairbound.analyses.arguments import require_count
 from fairbound.arrays import Codes, Floats
 from fairbound.errors import InputError, listed, require_known
-from fairbound.studies.arguments import require_count
 from fairbound.studies.impact.causal_graph import PAPER_GRID, Graph, Parameters, draw_graph
 
 if TYPE_CHECKING:

@@ -21,13 +21,13 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
+from fairbound.analyses.arguments import check_share
 from fairbound.analyses.classifier.draws import Keys, draw, row_keys
 from fairbound.analyses.classifier.inputs import favorable_position, group_codes, held_out_folds
 from fairbound.analyses.classifier.posterior import Sample, seeded
 from fairbound.analyses.classifier.training import Training, outcome_rows
 from fairbound.analyses.frontier import Request, check_request
 from fairbound.analyses.frontier.rates import TINY, pair_sums
-from fairbound.analyses.frontier.request import check_share
 from fairbound.arrays import Floats, Indices
 from fairbound.errors import InputError, listed
 from fairbound.solvers.frontier import Rule, accuracy, violation

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
+from fairbound.analyses.arguments import check_share
 from fairbound.analyses.compare.disparity import disparity_of
 from fairbound.analyses.compare.model import Model
 from fairbound.analyses.compare.placement import Placement, alphas_through, place
 from fairbound.analyses.fit import Fit, fit_table
 from fairbound.analyses.frontier import Frontier, check_request
 from fairbound.analyses.frontier.curve import Curve
-from fairbound.analyses.frontier.request import check_share
 from fairbound.analyses.frontier.result import describe, spares_tiny
 from fairbound.analyses.result import Interval, Result, interval_ends
 from fairbound.analyses.subset import player_positions

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Real
 
 import numpy as np
 
+from fairbound.analyses.arguments import check_share
 from fairbound.errors import InputError, require_known
 from fairbound.solvers.frontier import BlackwellSolver, FrontierSolver
 from fairbound.solvers.frontier.metrics import metric_names
@@ -53,13 +53,6 @@ def check_request(
         for name in metric_names(list(limits or {}))
     }
     return Request(metrics, _alphas(alphas), held, bool(use_sensitive), method)
-
-
-def check_share(what: str, value: object) -> float:
-    """A number from 0 to 1."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
-        raise InputError(f"{what} must be a number from 0 to 1 (0.05 is 5 points), not {value!r}.")
-    return float(value)
 
 
 def _alphas(alphas: float | Iterable[float] | None) -> tuple[float, ...] | None:

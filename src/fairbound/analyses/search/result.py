@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 
 import numpy as np
 
+from fairbound.analyses.arguments import check_names
 from fairbound.analyses.fit import Fit, fit_table
 from fairbound.analyses.frontier import check_request
 from fairbound.analyses.frontier.curve import Curve
@@ -17,7 +18,6 @@ from fairbound.analyses.result import Interval, Result, interval_ends
 from fairbound.analyses.search.explore import Explorer, Score, spaced, unbeaten
 from fairbound.analyses.search.split import split_rows
 from fairbound.analyses.subset import player_positions
-from fairbound.analyses.whatif.result import check_names, interval_ends
 from fairbound.analyses.whatif.rule import GAPS, Figure, Judge
 from fairbound.analyses.whatif.walk import Subset
 from fairbound.data import Common, Options

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 
+from fairbound.analyses.arguments import check_names
 from fairbound.analyses.fit import Fit, fit_table
 from fairbound.analyses.frontier.result import spares_tiny
 from fairbound.analyses.result import Interval, Result, interval_ends
@@ -12,7 +13,6 @@ from fairbound.analyses.whatif.outcomes import Outcome, Outcomes
 from fairbound.analyses.whatif.recovery import LEADING_PROXIES, takeovers
 from fairbound.analyses.whatif.rule import Judge
 from fairbound.data import Common, Options
-from fairbound.errors import InputError
 from fairbound.estimators.estimate import Estimator
 from fairbound.progress import progress_bar
 
@@ -126,14 +126,6 @@ def check_drop(drop: Drop) -> list[list[str]] | None:
     if isinstance(drop, str) or not isinstance(drop, Iterable):
         return [check_names("drop", drop)]
     return [check_names("drop", item) for item in drop]
-
-
-def check_names(option: str, names: object) -> list[str]:
-    """One column name or several, as a list."""
-    found = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-    if not all(isinstance(name, str) for name in found):
-        raise InputError(f"{option} takes column names as text, not {names!r}.")
-    return [str(name) for name in found]
 
 
 def whatif_of(fit: Fit, drop: Drop = None) -> WhatIf:

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from fairbound.analyses.arguments import check_share, require_count
 from fairbound.arrays import Floats
 from fairbound.errors import InputError
-from fairbound.studies.arguments import require_count, require_share
 
 _DIRECT_WEIGHT = 2.0
 _CONFOUNDED_LABEL_CHANCE = 0.5
@@ -58,9 +58,9 @@ class Parameters:
     def __post_init__(self) -> None:
         require_count("features", self.features, most=_MOST_VARIABLES)
         require_count("confounders", self.confounders, least=0, most=_MOST_VARIABLES)
-        require_share("density", self.density, ends=True)
-        require_share("label_density", self.label_density, ends=True)
-        require_share("group_share", self.group_share, ends=False)
+        check_share("density", self.density)
+        check_share("label_density", self.label_density)
+        check_share("group_share", self.group_share, ends=False)
         if not (isinstance(self.threshold, Real) and isfinite(self.threshold)):
             raise InputError(f"threshold must be a finite number, not {self.threshold!r}.")
         for name in ("direct_link", "standardize"):

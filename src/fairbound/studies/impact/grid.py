@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from fairbound.analyses.arguments import require_count
 from fairbound.analyses.attribute import attribution
 from fairbound.analyses.result import Result
 from fairbound.arrays import Floats
 from fairbound.data.rows import Column, Rows
 from fairbound.estimators.counts import Counts
-from fairbound.studies.arguments import require_count
 from fairbound.studies.impact.causal_graph import PAPER_GRID
 from fairbound.studies.impact.forecasts import (
     PAPER_MEASURES,

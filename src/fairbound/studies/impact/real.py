@@ -10,13 +10,13 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 import pandas as pd
 
+from fairbound.analyses.arguments import require_count
 from fairbound.analyses.fit import fit_table
 from fairbound.analyses.result import Result
 from fairbound.data import Options
 from fairbound.data.rows import Rows
 from fairbound.errors import InputError, require_known
 from fairbound.studies.ablation import Protocol, ablation_of, model_rows
-from fairbound.studies.arguments import require_count
 from fairbound.studies.impact.jobs import Record, run_jobs
 from fairbound.studies.impact.network import Network
 from fairbound.studies.impact.published import published_real

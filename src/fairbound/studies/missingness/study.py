@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
+from fairbound.analyses.arguments import check_share
 from fairbound.analyses.fit import Fit, fit_table
 from fairbound.analyses.frontier.curve import Curve
 from fairbound.analyses.frontier.levels import levels_at
-from fairbound.analyses.frontier.request import check_share
 from fairbound.analyses.result import Result
 from fairbound.arrays import Flags
 from fairbound.data import Common, Options
