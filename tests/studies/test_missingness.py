@@ -5,6 +5,8 @@ import pytest
 import fairbound as fb
 from fairbound.data import Options, load
 from fairbound.studies.missingness import gaps
+from tests.loans import ROLES as LOAN_ROLES
+from tests.loans import loans
 
 NAMES = {"label": "y", "sensitive": "g"}
 COUNTED = {**NAMES, "estimator": "counts", "binning": "none", "alphas": [0, 1]}
@@ -85,3 +87,10 @@ def test_the_mode_is_taken_before_binning():
 def test_mistakes_are_named(options, message):
     with pytest.raises(fb.InputError, match=message):
         fb.missingness(table(200).dropna(), **COUNTED, **options)
+
+
+def test_the_gaps_of_a_lone_person_are_not_described():
+    table = loans(600)
+    table.loc[0, "race"] = "alone"
+    result = fb.missingness(table, **LOAN_ROLES, methods=[], alphas=[0.1])
+    assert list(result.to_dict()["scenarios"][0]["missing"]) == ["group 0", "group 1"]

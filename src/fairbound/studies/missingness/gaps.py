@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from fairbound.arrays import Flags, Floats
+from fairbound.data.coding import MISSING_LEVEL
 from fairbound.data.rows import Column, Rows
 from fairbound.errors import InputError, require_known
 
@@ -89,7 +90,7 @@ def _blanked(column: Column, gaps: Flags) -> Column:
     if not gaps.any():
         return column
     if column.missing is None:
-        column = replace(column, levels=(*column.levels, "(missing)"), missing=len(column.levels))
+        column = replace(column, levels=(*column.levels, MISSING_LEVEL), missing=len(column.levels))
     codes = np.where(gaps, np.int32(column.missing or 0), column.codes)
     numbers = None if column.numbers is None else np.where(gaps, np.nan, column.numbers)
     return replace(column, codes=codes, numbers=numbers)

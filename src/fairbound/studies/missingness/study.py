@@ -157,6 +157,7 @@ def _scenarios(
         if rates:
             hidden = real | gaps.hidden_by(people, np.array([*rates.values()]), fit.options.seed)
         shares = gaps.gap_shares(people, hidden)
+        shares = {g: share for g, share in shares.items() if g not in fit.dataset.withheld.groups}
         frontier_only = replace(plan, methods=()) if rates else plan
         kept, kept_sweep = swept(fit, gaps.with_gaps(people, hidden), frontier_only)
         yield Scenario(rates, "kept", shares, kept_sweep)
