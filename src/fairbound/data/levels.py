@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairbound.arrays import Codes
+from fairbound.arrays import Codes, Floats
 from fairbound.data.bins import cut, given_edges
 from fairbound.data.cells.values import Values
 from fairbound.data.cells.words import folded, spelled
@@ -90,6 +90,14 @@ def require_level(what: str, value: object, names: Sequence[str]) -> int:
     if place is None:
         require_known(what, spelled(value), names)
     return place or 0
+
+
+def usual_favorable(labels: Sequence[str], weight: Floats) -> int:
+    """The label that is 1, true or yes; else the one of least `weight`, and of several the last."""
+    for usual in ("1", "yes"):
+        if (place := place_of(usual, labels)) is not None:
+            return place
+    return len(labels) - 1 - int(weight[::-1].argmin())
 
 
 def intersect(parts: Sequence[Levels]) -> Levels:

@@ -12,9 +12,9 @@ from fairbound.data.levels import (
     Levels,
     find_levels,
     intersect,
-    place_of,
     refuse_twins,
     require_level,
+    usual_favorable,
 )
 from fairbound.data.options import Options
 from fairbound.data.ranks import rank
@@ -99,14 +99,11 @@ def read_population(table: Table, roles: Roles, options: Options) -> Population:
 
 
 def favorable_label(population: Population, options: Options) -> int:
-    """The label that the user named; else 1, true or yes; else the rarest."""
+    """The label that the user named, or else the usual one."""
     labels = population.labels
     if options.favorable is not None:
         return require_level("label", options.favorable, labels)
-    for usual in ("1", "yes"):
-        if (place := place_of(usual, labels)) is not None:
-            return place
-    return len(labels) - 1 - int(population.totals(population.label, len(labels))[::-1].argmin())
+    return usual_favorable(labels, population.totals(population.label, len(labels)))
 
 
 def _read_levels(name: str, table: Table, roles: Roles, notes: list[str]) -> Levels:

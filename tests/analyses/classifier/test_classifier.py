@@ -246,3 +246,14 @@ def test_an_aware_model_needs_known_groups():
         model.predict(X)
     with pytest.raises(fb.InputError, match="never saw"):
         model.predict(X, sensitive_features=group + 1)
+
+
+@pytest.mark.parametrize("labels", [["a", "b"], ["no", "yes"], [1.0, 2.0], [False, True]])
+def test_it_assumes_the_same_favorable_label_as_the_frontier(labels):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.integers(3, size=200), "g": rng.integers(2, size=200)})
+    table["y"] = labels * 100
+    model = fb.FairClassifier(LogisticRegression())
+    model.fit(table[["x"]], table["y"], sensitive_features=table["g"])
+    about = fb.frontier(table, label="y", sensitive="g", estimator="counts", alphas=1).about
+    assert labels.index(model.favorable_) == about["labels"].index(about["favorable"])

@@ -11,6 +11,7 @@ from sklearn.model_selection import check_cv
 from fairbound.analyses.classifier.draws import Keys
 from fairbound.analyses.classifier.posterior import Sample
 from fairbound.arrays import Indices
+from fairbound.data.levels import usual_favorable
 from fairbound.errors import InputError, listed
 
 
@@ -49,10 +50,8 @@ def favorable_position(favorable: Any, sample: Sample) -> int:
         if favorable not in classes:
             raise InputError(f"favorable is {favorable!r}, but y holds only {listed(classes)}.")
         return int(classes.index(favorable))
-    for place, name in enumerate(classes):
-        if name == 1 or str(name).casefold() in ("1", "true", "yes"):
-            return place
-    return int(np.bincount(sample.label, sample.weight).argmin())
+    weight = np.bincount(sample.label, sample.weight, len(classes)).astype(np.float64)
+    return usual_favorable([str(name) for name in classes], weight)
 
 
 def held_out_folds(cv: Any, sample: Sample, keys: Keys) -> Indices:
@@ -67,7 +66,7 @@ def held_out_folds(cv: Any, sample: Sample, keys: Keys) -> Indices:
         return np.argsort(np.lexsort((shuffle, sample.group, sample.label))) % int(cv)
     tests = [test for _, test in check_cv(cv).split(sample.features, sample.label)]
     if len(tests) < 2 or not np.array_equal(np.sort(np.concatenate(tests)), np.arange(rows)):
-        raise InputError("cv must hold out every row exactly once, as KFold and GroupKFold do.")
+        raise InputError("cv must hold out every row exactly once, as KFold does.")
     fold = np.empty(rows, dtype=np.int64)
     for number, test in enumerate(tests):
         fold[test] = number
