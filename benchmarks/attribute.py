@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 import fairbound as fb
-from benchmarks.peers.pid import shared_by_cvxpy
 from benchmarks.timing import best_seconds, race
 
 
@@ -27,6 +26,8 @@ def table(rows, columns, seed):
 
 def impacts_by_peer(frame, features):
     """[column, dp_shared or dp_signed] from a pandas group-by and two models for each subset."""
+    from benchmarks.peers.pid import shared_by_cvxpy  # Its memory must not count as ours.
+
     count = len(features)
     impacts = np.zeros((count, 2))
     for size in range(1, count + 1):

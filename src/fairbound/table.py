@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from fairbound.arrays import Codes, Floats
-from fairbound.compiled import kernel
+from fairbound.compiled import kernel, vector_kernel
 
 
-@kernel
+@vector_kernel
 def tabulate(
     cell: Codes, group: Codes, label: Codes, weight: Floats, shape: tuple[int, int, int]
 ) -> Floats:
@@ -17,8 +17,12 @@ def tabulate(
     total = 0.0
     for row in range(len(weight)):
         total += weight[row]
+    scale = 1 / total
     for row in range(len(weight)):
-        masses[cell[row], group[row], label[row]] += weight[row] / total
+        # Unsigned indices spare the test for a negative one.
+        masses[np.uint32(cell[row]), np.uint32(group[row]), np.uint32(label[row])] += (
+            weight[row] * scale
+        )
     return masses
 
 
@@ -89,37 +93,43 @@ def pointwise_information(masses: Floats, cell: Codes, group: Codes, label: Code
 
 
 @kernel
-def _spurious_bits(mass: float, size: float, levels: int) -> float:
-    """What `size * mass` rows of one cell seem to say about a variable with this many levels.
-
-    Miller's term is 0.5 nats for each free level. It runs a fifth higher in cells of a few rows,
-    and a cell cannot seem to say more than everything.
-    """
-    return min(mass * math.log2(levels), 0.6 * (levels - 1) / (size * math.log(2.0)))
-
-
-@kernel
 def counting_bias(masses: Floats, size: float) -> Floats:
     """How far counting `size` rows may overstate I(A; X), I(A; X | Y) and I(Y; X | A), in bits.
 
     It is the bias where the cells say nothing. Cells that say much have less.
     """
-    _, groups, labels = masses.shape
-    bias = np.zeros(3)
-    margin = _margin(masses).reshape((1, groups, labels))
-    for table, sign in ((masses, 1.0), (margin, -1.0)):
-        for cell in range(len(table)):
-            of_cell = 0.0
-            for group in range(groups):
-                mass = 0.0
-                for label in range(labels):
-                    mass += table[cell, group, label]
-                of_cell += mass
-                bias[2] += sign * _spurious_bits(mass, size, labels)
+    margin = _margin(masses)
+    cells, whole = (
+        _spurious_bits(masses, size),
+        _spurious_bits(margin.reshape((1, *margin.shape)), size),
+    )
+    return np.array([cells[0] - whole[0], cells[1] - whole[1], cells[2] - whole[2]])
+
+
+@kernel
+def _spurious_bits(masses: Floats, size: float) -> tuple[float, float, float]:
+    """What the cells seem to say about A, about A given Y, and about Y given A.
+
+    Miller's term is 0.5 nats for each free level. It runs a fifth higher in cells of a few rows,
+    and a cell cannot seem to say more than everything.
+    """
+    cells, groups, labels = masses.shape
+    by_level = 0.6 / (size * math.log(2.0))
+    group_term, label_term = by_level * (groups - 1), by_level * (labels - 1)
+    group_bits, label_bits = math.log2(groups), math.log2(labels)
+    about_group = given_label = given_group = 0.0
+    for cell in range(cells):
+        of_cell = 0.0
+        for group in range(groups):
+            mass = 0.0
             for label in range(labels):
-                mass = 0.0
-                for group in range(groups):
-                    mass += table[cell, group, label]
-                bias[1] += sign * _spurious_bits(mass, size, groups)
-            bias[0] += sign * _spurious_bits(of_cell, size, groups)
-    return bias
+                mass += masses[cell, group, label]
+            of_cell += mass
+            given_group += min(mass * label_bits, label_term)
+        for label in range(labels):
+            mass = 0.0
+            for group in range(groups):
+                mass += masses[cell, group, label]
+            given_label += min(mass * group_bits, group_term)
+        about_group += min(of_cell * group_bits, group_term)
+    return about_group, given_label, given_group

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from copy import copy
-from functools import reduce
 from typing import Any, Self
 
 import numpy as np
 
 from fairbound.analyses.measures import Quantity
-from fairbound.analyses.quantities import Reading, read_condensed
-from fairbound.arrays import Codes, Floats
+from fairbound.analyses.quantities import read_condensed
+from fairbound.arrays import Codes, Flags, Floats
 from fairbound.compiled import kernel
 from fairbound.estimators.estimate import Estimator
 
@@ -32,7 +31,8 @@ class MeasureGame:
         self.players = len(members)
         self.visited: list[tuple[int, dict[Quantity, float]]] = []
         self.gaps: list[float] = []
-        self._wanted = {quantity for product in products for quantity in product}
+        self._wanted = sorted({quantity for product in products for quantity in product})
+        self._is_factor = np.array([[q in product for q in self._wanted] for product in products])
         self._size = estimator.rows.effective_size
 
     def on(self, estimator: Estimator) -> Self:
@@ -56,9 +56,13 @@ class MeasureGame:
         readings, place = read_condensed(self.estimator.read(fit), self._wanted, self._size)
         self.visited.append((size, {quantity: r.value for quantity, r in readings.items()}))
         self.gaps.append(max(reading.gap for reading in readings.values()))
-        for entry, product in zip(worth, self.products, strict=True):
-            value, bias, terms, _ = reduce(_times, [readings[quantity] for quantity in product])
-            _fill(entry, value, bias, terms, place)
+        factors = [readings[quantity] for quantity in self._wanted]
+        values, biases = (
+            np.array(own) for own in zip(*((f.value, f.bias) for f in factors), strict=True)
+        )
+        _multiply_out(
+            worth, self._is_factor, values, biases, np.array([f.terms for f in factors]), place
+        )
         return worth
 
 
@@ -82,15 +86,25 @@ class PartnerGame(MeasureGame):
         return together
 
 
-def _times(first: Reading, second: Reading) -> Reading:
-    value = first.value * second.value
-    unbiased = max(first.value - first.bias, 0.0) * max(second.value - second.bias, 0.0)
-    bias = value - unbiased if first.bias or second.bias else 0.0
-    return Reading(value, bias, first.value * second.terms + second.value * first.terms)
-
-
 @kernel
-def _fill(entry: Floats, value: float, bias: float, terms: Floats, place: Codes) -> None:
-    entry[VALUE], entry[BIAS] = value, bias
-    for row in range(len(place)):
-        entry[2 + row] = terms[np.uint32(place[row])]
+def _multiply_out(
+    worth: Floats, is_factor: Flags, values: Floats, biases: Floats, terms: Floats, place: Codes
+) -> None:
+    """Fill each product's worth from its factors' values, biases and `terms[quantity, place]`."""
+    combined = np.empty(terms.shape[1])
+    for product in range(len(worth)):
+        value, bias, is_first = 1.0, 0.0, True
+        for factor in range(len(values)):
+            if is_factor[product, factor]:
+                own = values[factor]
+                for entry in range(len(combined)):
+                    before = 0.0 if is_first else own * combined[entry]
+                    combined[entry] = before + value * terms[factor, entry]
+                if is_first:
+                    bias = biases[factor]
+                elif bias or biases[factor]:
+                    bias = value * own - max(value - bias, 0.0) * max(own - biases[factor], 0.0)
+                value, is_first = value * own, False
+        worth[product, VALUE], worth[product, BIAS] = value, bias
+        for row in range(len(place)):
+            worth[product, 2 + row] = combined[np.uint32(place[row])]

@@ -141,16 +141,16 @@ def _entries(
                     count += 1
     place = np.empty(len(cell), np.int32)
     for row in range(len(cell)):
-        place[row] = number[merged_cell[cell[row]], group[row], label[row]]
+        home = np.uint32(merged_cell[np.uint32(cell[row])])
+        place[row] = number[home, np.uint32(group[row]), np.uint32(label[row])]
     return (where[0][:count], where[1][:count], where[2][:count], mass[:count]), place
 
 
 def _read_shared(scored: _Scored, target: int, whole: Reading) -> Reading:
     """A shared information is part of a mutual one, and takes that share of its bias."""
     value, influence, gap = shared_information(scored.masses, target)
-    terms = _look_up(influence, scored.cell, scored.group, scored.label)
-    value += weighted_mean(terms, scored.weight)
-    value -= weighted_mean(influence.ravel(), scored.masses.ravel())
+    terms, correction = _correct(influence, *scored)
+    value += correction
     share = min(1.0, value / whole.value) if whole.value > 0 else 0.0
     # SI(X_S; A, Y) can also fall as cells empty, and by more than its share.
     share = share if target else 0.5
@@ -158,11 +158,16 @@ def _read_shared(scored: _Scored, target: int, whole: Reading) -> Reading:
 
 
 @kernel
-def _look_up(table: Floats, cell: Codes, group: Codes, label: Codes) -> Floats:
-    found = np.empty(len(cell))
+def _correct(
+    influence: Floats, masses: Floats, cell: Codes, group: Codes, label: Codes, weight: Floats
+) -> tuple[Floats, float]:
+    """Each scored thing's influence, and ⟨influence, observed − fitted⟩."""
+    terms = np.empty(len(cell))
     for row in range(len(cell)):
-        found[row] = table[cell[row], group[row], label[row]]
-    return found
+        terms[row] = influence[cell[row], group[row], label[row]]
+    return terms, weighted_mean(terms, weight) - weighted_mean(
+        influence.reshape(-1), masses.reshape(-1)
+    )
 
 
 @vector_kernel

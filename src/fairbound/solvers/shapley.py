@@ -39,14 +39,17 @@ def exact_shapley(game: Game, progress: Callable[[float], None] = lambda _: None
     """The Shapley values [player, ...], from one depth-first walk over all subsets."""
     fixed = min(game.players, _LARGE_GAME_SUBTREE_BITS if game.players > _SMALL_GAME else 2)
     roots = [[p for p in range(fixed) if bits >> p & 1] for bits in range(2**fixed)]
+    empty = game.worth(game.start())
+    credit = np.zeros((game.players, *empty.shape))
     shares = in_threads(lambda root: _Subtree(game, root, fixed).credit(), roots)
-    credit = next(shares)
-    for done, share in enumerate(shares, start=2):
-        credit += share
+    for done, (root, (to_root, to_rest)) in enumerate(zip(roots, shares, strict=True), start=1):
+        for player in root:
+            credit[player] += to_root
+        credit[fixed:] += to_rest
         progress(done / len(roots))
     if game.players:
         everyone = reduce(game.extend, range(game.players), game.start())
-        whole = game.worth(everyone) - game.worth(game.start())
+        whole = game.worth(everyone) - empty
         credit -= (credit.sum(axis=0) - whole) / game.players
     return credit
 
@@ -66,13 +69,13 @@ class _Subtree:
         joining = [0.0, *(1 / (count * comb(count - 1, size)) for size in range(count)), 0.0]
         self.weight = [joining[size] + joining[size + 1] for size in range(count + 1)]
 
-    def credit(self) -> Floats:
+    def credit(self) -> tuple[Floats, Floats]:
+        """The credit of each member of the root, and that of the players after the fixed ones."""
         state, size = reduce(self.game.extend, self.root, self.game.start()), len(self.root)
         worth = self.game.worth(state)
-        credit = np.zeros((self.game.players, *worth.shape))
+        credit = np.zeros((self.game.players - self.fixed, *worth.shape))
         self._walk(state, worth, size, self.fixed, credit)
-        credit[list(self.root)] = self.weight[size] * worth
-        return credit
+        return self.weight[size] * worth, credit
 
     def _walk(self, state: Any, worth: Floats, size: int, first: int, credit: Floats) -> None:
         """Add to `worth` that of every subset below, in units of this subset's weight."""
@@ -83,7 +86,7 @@ class _Subtree:
             weight = self.weight[size + 1]
             _add_to_both(
                 below.ravel(),
-                credit[player].ravel(),
+                credit[player - self.fixed].ravel(),
                 weight,
                 worth.ravel(),
                 weight / self.weight[size],

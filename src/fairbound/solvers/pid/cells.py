@@ -44,6 +44,7 @@ def merge_cells(masses: Floats, target: int, sizes: Sizes) -> tuple[Floats, Code
     merged = np.empty((cells, groups, labels))
     posteriors = np.empty((cells, groups + labels))
     found = 0
+    pure_home = np.full(groups, -1, np.int32)
     for cell in range(cells):
         total = 0.0
         for group in range(groups):
@@ -52,6 +53,16 @@ def merge_cells(masses: Floats, target: int, sizes: Sizes) -> tuple[Floats, Code
         if total < _NEGLIGIBLE:
             place[cell] = 0
             continue
+
+        # In a list of classes, most cells of a sparse table hold one class, and need no hashing.
+        only = -1
+        if labels == 1:
+            for group in range(groups):
+                only = group if masses[cell, group, 0] == total else only
+            if only >= 0 and pure_home[only] >= 0:
+                place[cell] = pure_home[only]
+                merged[pure_home[only], only, 0] += total
+                continue
 
         # The posterior is written to the next free row, which it keeps only if it is new.
         group_scale = 0.0 if target == 2 else _GRID / total
@@ -84,6 +95,8 @@ def merge_cells(masses: Floats, target: int, sizes: Sizes) -> tuple[Floats, Code
             found += 1
 
         home = place[cell] = slots[slot]
+        if only >= 0:
+            pure_home[only] = home
         for group in range(groups):
             for label in range(labels):
                 merged[home, group, label] += masses[cell, group, label]
