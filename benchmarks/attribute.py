@@ -72,7 +72,7 @@ def whole_walk():
     walk(adult[["age", "race", "sex", "income"]])
     for threads in (2, 1):
         os.environ["FAIRBOUND_THREADS"] = str(threads)
-        seconds[threads] = best_seconds(lambda: walk(adult), budget=8)
+        seconds[threads] = best_seconds(lambda: walk(adult), budget=15)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(
         f"All 8,192 subsets of Adult, every measure: {seconds[2]:.1f} s on two threads, "

@@ -24,6 +24,7 @@ _EXACT_WORK = {"counts": 2.5e9, "crossfit": 2e7}
 _SAMPLED_WORK = {"counts": 2.5e9, "crossfit": 1.2e8}
 USUAL_PRECISION = 0.03
 _FEWEST_DRAWS = 16
+_SWEEPS_AT_ANY_SIZE = 6
 # Sampling more subsets is pointless once their error is this small beside the rows' own.
 _SMALL_BESIDE_ROWS = 0.5
 _OPTIMISM_ROWS = 8 * BLOCK
@@ -103,7 +104,7 @@ def shapley_impacts(
             value, bias = worths[..., VALUE].copy(), worths[..., BIAS].copy()
             return Impacts(value, bias, variance, 0 * variance, optimism, True, [game])
         sweep = 2 * game.players * (len(estimator.rows) + _ROWS_OF_OVERHEAD * len(blocks))
-        most_sweeps = _SAMPLED_WORK[estimator.name] * effort / sweep
+        most_sweeps = effort * max(_SAMPLED_WORK[estimator.name] / sweep, _SWEEPS_AT_ANY_SIZE)
         return _Sampler(blocks, optimism, rng).run(precision, most_sweeps, advance)
 
 

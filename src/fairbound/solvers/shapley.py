@@ -16,7 +16,7 @@ from fairbound.compiled import vector_kernel
 from fairbound.threads import in_threads
 
 # Subtrees are fixed by the game alone, so the sums do not depend on the thread count.
-_LARGE_GAME_SUBTREE_BITS = 4
+_LARGE_GAME_SUBTREE_BITS = 5
 _SMALL_GAME = 8
 
 
