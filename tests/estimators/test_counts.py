@@ -48,3 +48,9 @@ def test_auto_counts_a_tally():
 @pytest.mark.parametrize(("rows", "warnings"), [(300, 1), (50_000, 0)])
 def test_explicit_counts_warn_when_sparse(rows, warnings):
     assert len(choose(table(rows, [6, 6]), estimator="counts")[2]) == warnings
+
+
+def test_couples_in_a_survey_are_no_tally():
+    homes = table(300, [40, 40, 40]).assign(w=np.random.default_rng(0).uniform(50, 200, 300))
+    couples = pd.concat([homes.assign(a=0), homes.assign(a=1)])
+    assert choose(couples, weight="w")[0].name == "crossfit"

@@ -186,5 +186,5 @@ def _scenarios(top: Sequence[str], impacts: Attribution) -> list[list[str]]:
     """Each top proxy alone, and the first three together. Without proxies, the nearest to one."""
     dp = impacts.impacts["dp"]
     alone = top[:_PROXIES_DROPPED] or [max(dp, key=lambda column: dp[column]["high"])]
-    together = [list(top[:3])] if len(top) > 1 else []
+    together = [list(top[:3])] if 1 < len(top[:3]) < len(dp) else []
     return [*([column] for column in alone), *together]

@@ -23,7 +23,8 @@ def choose_estimator(dataset: Dataset, options: Options) -> tuple[Estimator, str
         counts = Counts(_with_enough_units(dataset.counts()))
         return counts, "It was asked for.", _sparseness_warnings(counts.best_estimate())
     rows, note = _with_enough_units(dataset.rows()), ""
-    if is_tally(rows):
+    # A sample's weights only scale it up to the whole table.
+    if not dataset.sampled and is_tally(rows):
         if options.estimator == "auto" and (rows.weight != rows.weight.round()).any():
             reason = (
                 "The table lists each combination once with its share, so it is the population."

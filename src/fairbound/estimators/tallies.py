@@ -23,7 +23,13 @@ def is_tally(rows: Rows) -> bool:
     lines = np.bincount(Counts(exact).best_estimate().cell)
     classes = len(rows.groups) * len(rows.labels)
     pairs = (lines * (lines - 1) / 2).sum() / classes
-    return bool(pairs >= _TELLING_PAIRS or lines.mean() >= _FULL_SHARE * classes)
+    if lines.mean() >= _FULL_SHARE * classes:
+        return True
+    # Couples in a survey can share every feature too, so the weights must also look the part: a
+    # sparse tally has lines of one, and shares add up to 1 or 100.
+    are_counts = rows.weight.min() == 1 and (rows.weight == rows.weight.round()).all()
+    are_shares = np.isclose(rows.weight.sum(), [1, 100], rtol=1e-3).any()
+    return bool(pairs >= _TELLING_PAIRS and (are_counts or are_shares))
 
 
 def as_repeated(rows: Rows) -> Rows:
