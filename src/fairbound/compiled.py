@@ -8,6 +8,7 @@ import numba
 from numba.core import event
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_REORDERING = {"reassoc", "contract", "nsz", "arcp"}
 
 
 def kernel(function: _Function) -> _Function:
@@ -16,16 +17,26 @@ def kernel(function: _Function) -> _Function:
     Kernels run on `fairbound.threads` and never use Numba's `parallel`, whose thread pools
     survive neither a fork nor two calling threads.
     """
-    return _compile(function, fastmath=False)
+    return _compile(function, fastmath=False, inline="never")
 
 
 def vector_kernel(function: _Function) -> _Function:
     """A `kernel` whose sums may be reordered and fused, so that its loops vectorise."""
-    return _compile(function, fastmath={"reassoc", "contract", "nsz", "arcp"})
+    return _compile(function, fastmath=_REORDERING, inline="never")
 
 
-def _compile(function: _Function, *, fastmath: bool | set[str]) -> _Function:
-    dispatcher = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
+def repeatable_kernel(function: _Function) -> _Function:
+    """A `vector_kernel` for work that magnifies rounding, such as training. Its like inline it.
+
+    A call would reach one optimised copy in the run that compiles it and another in runs that load
+    the cache, and the two round differently.
+    """
+    return _compile(function, fastmath=_REORDERING, inline="always")
+
+
+def _compile(function: _Function, *, fastmath: bool | set[str], inline: str) -> _Function:
+    jit = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath, inline=inline)
+    dispatcher = jit(function)
     try:  # noqa: SIM105
         dispatcher.enable_caching()
     except RuntimeError:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairbound.arrays import Codes, Flags, Floats, Indices, Singles
-from fairbound.compiled import vector_kernel
+from fairbound.compiled import repeatable_kernel
 
 Places = NDArray[np.uint32]
 
@@ -50,20 +50,20 @@ class Penalty(NamedTuple):
     lasso: Floats
 
 
-@vector_kernel
+@repeatable_kernel
 def aligned_zeros(rows: int) -> Singles:
     """[rows, HIDDEN]. Numba aligns arrays for vector loads, which NumPy does not; it saves 25%."""
     return np.zeros((rows, HIDDEN), np.float32)
 
 
-@vector_kernel
+@repeatable_kernel
 def _next_random(state: np.uint64) -> tuple[np.uint64, float]:
     """A linear congruential step: Numba's own generators cost more than the rest of a mask."""
     state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return state, float(state >> np.uint64(40)) / 16777216.0
 
 
-@vector_kernel
+@repeatable_kernel
 def logits(hidden: Singles, heads: Singles, model: Codes, classes: int) -> Singles:
     """[row, class], at most 0, from the units' summed inputs `hidden[row, HIDDEN]`.
 
@@ -84,7 +84,7 @@ def logits(hidden: Singles, heads: Singles, model: Codes, classes: int) -> Singl
     return scores
 
 
-@vector_kernel
+@repeatable_kernel
 def _adam_step(
     weights: Singles, gradient: Singles, moments: Singles, penalty: Penalty, rate: float, step: int
 ) -> None:
@@ -102,7 +102,7 @@ def _adam_step(
         _adam_update(own, slopes[span], means[span], powers[span], decay, size)
 
 
-@vector_kernel
+@repeatable_kernel
 def _adam_update(
     weights: Singles,
     gradient: Singles,
@@ -121,7 +121,7 @@ def _adam_update(
         gradient[place] = 0
 
 
-@vector_kernel
+@repeatable_kernel
 def train(
     weights: Singles,
     moments: Singles,
@@ -161,7 +161,7 @@ def train(
         _adam_step(weights, gradient, moments, penalty, rates[step], steps_done + step + 1)
 
 
-@vector_kernel
+@repeatable_kernel
 def _add_rows(total: Singles, into: Places, rows: Singles, taken: Places, scale: Singles) -> None:
     """total[into[k]] += scale[k] · rows[taken[k]]: the first layer, or its gradient."""
     for term in range(len(into)):
@@ -170,7 +170,7 @@ def _add_rows(total: Singles, into: Places, rows: Singles, taken: Places, scale:
             total[target, unit] += factor * rows[origin, unit]
 
 
-@vector_kernel
+@repeatable_kernel
 def _draw_terms(
     state: np.uint64,
     inputs: Inputs,
@@ -213,7 +213,7 @@ def _draw_terms(
     return state, count
 
 
-@vector_kernel
+@repeatable_kernel
 def _to_errors(scores: Singles, outcome: Codes, batch: Indices) -> None:
     """Turn logits [row, class] into the gradient of the log loss with respect to them."""
     for place in range(BATCH):
@@ -226,7 +226,7 @@ def _to_errors(scores: Singles, outcome: Codes, batch: Indices) -> None:
         scores[place, outcome[batch[place]]] -= 1
 
 
-@vector_kernel
+@repeatable_kernel
 def _back_to_hidden(error: Singles, hidden: Singles, head: Singles, gradient: Singles) -> None:
     """Add the gradient of the weights in `head`, and replace `hidden` by its own gradient."""
     classes = error.shape[1]
@@ -245,7 +245,7 @@ def _back_to_hidden(error: Singles, hidden: Singles, head: Singles, gradient: Si
             gradient[classes, unit] += hidden[place, unit]
 
 
-@vector_kernel
+@repeatable_kernel
 def embed(weights: Singles, start: Codes, index: Codes, value: Singles) -> Singles:
     """What each key adds to the hidden units, as [key, HIDDEN]."""
     table = np.zeros((len(start) - 1, HIDDEN), np.float32)
@@ -256,7 +256,7 @@ def embed(weights: Singles, start: Codes, index: Codes, value: Singles) -> Singl
     return table
 
 
-@vector_kernel
+@repeatable_kernel
 def add_columns(
     hidden: Singles, tables: Singles, model: Codes, key: Codes, columns: Indices
 ) -> Singles:
@@ -273,7 +273,7 @@ def add_columns(
     return joined
 
 
-@vector_kernel
+@repeatable_kernel
 def spread_weights(odds: Singles, weight: Floats) -> Floats:
     """Each row's weight, spread over the classes in proportion to `odds[row, class]`."""
     masses = np.empty(odds.shape)

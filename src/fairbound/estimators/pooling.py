@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from fairbound.arrays import Codes, Floats
-from fairbound.compiled import vector_kernel
+from fairbound.compiled import repeatable_kernel
 
 
-@vector_kernel
+@repeatable_kernel
 def pool_cells(masses: Floats, depth: int) -> tuple[Floats, Codes]:
     """At most 2**depth pooled masses [pool, group, label], and each cell's pool.
 
@@ -31,7 +31,7 @@ def pool_cells(masses: Floats, depth: int) -> tuple[Floats, Codes]:
     return pooled, pool
 
 
-@vector_kernel
+@repeatable_kernel
 def _root_posteriors(masses: Floats) -> Floats:
     """[cell, group or label]"""
     cells, groups, labels = masses.shape
@@ -48,7 +48,7 @@ def _root_posteriors(masses: Floats) -> Floats:
     return roots
 
 
-@vector_kernel
+@repeatable_kernel
 def _widest_axes(roots: Floats, pool: Codes, pools: int) -> tuple[Codes, Floats]:
     """For each pool, the axis of most variance and the mean along it."""
     cells, axes = roots.shape

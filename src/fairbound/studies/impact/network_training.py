@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from fairbound.arrays import Floats
-from fairbound.compiled import vector_kernel
+from fairbound.compiled import repeatable_kernel
 
 # Cells go through the network this many at a time, so that a layer stays in the cache.
 BLOCK = 64
@@ -19,7 +19,7 @@ _SUFFICIENT_DECREASE = 1e-4
 _SHORTEST_STEP = 1e-10
 
 
-@vector_kernel
+@repeatable_kernel
 def minimise(
     weights: Floats,
     inputs: Floats,
@@ -65,7 +65,7 @@ def minimise(
             checkpoint = loss
 
 
-@vector_kernel
+@repeatable_kernel
 def _quasi_newton(
     slope: Floats, moves: Floats, turns: Floats, stored: int, direction: Floats
 ) -> None:
@@ -89,7 +89,7 @@ def _quasi_newton(
         _add(direction, shares[at] - undone, moves[at])
 
 
-@vector_kernel
+@repeatable_kernel
 def objective(
     weights: Floats, inputs: Floats, masses: Floats, hidden: int, ridge: float, slope: Floats
 ) -> float:
@@ -120,7 +120,7 @@ def objective(
     return loss
 
 
-@vector_kernel
+@repeatable_kernel
 def _penalty(layer: Floats, width: int, ridge: float, slope: Floats) -> float:
     """The ridge on a flat layer of `width` inputs, sparing its biases. It sets `slope`."""
     for i in range(len(layer)):
@@ -128,7 +128,7 @@ def _penalty(layer: Floats, width: int, ridge: float, slope: Floats) -> float:
     return _dot(slope, layer) / 2
 
 
-@vector_kernel
+@repeatable_kernel
 def _forward(layer: Floats, inputs: Floats, outputs: Floats) -> None:
     """outputs[output, cell] = layer[output, input] @ inputs[input, cell], for a flat `layer`."""
     width = len(inputs)
@@ -141,7 +141,7 @@ def _forward(layer: Floats, inputs: Floats, outputs: Floats) -> None:
                 outputs[output, cell] += weight * inputs[source, cell]
 
 
-@vector_kernel
+@repeatable_kernel
 def _log_loss(logits: Floats, masses: Floats) -> float:
     """The loss of a block. `logits[label − 1, cell]` becomes the loss's slope in each logit."""
     loss = 0.0
@@ -161,7 +161,7 @@ def _log_loss(logits: Floats, masses: Floats) -> float:
     return loss
 
 
-@vector_kernel
+@repeatable_kernel
 def _backward(layer: Floats, errors: Floats, active: Floats, blame: Floats) -> None:
     """Carry `errors[output, cell]` back through a flat `layer` and the rectifier, to `blame`."""
     for unit in range(len(blame)):
@@ -173,7 +173,7 @@ def _backward(layer: Floats, errors: Floats, active: Floats, blame: Floats) -> N
                 blame[unit, cell] += weight * errors[output, cell] * (active[unit, cell] > 0)
 
 
-@vector_kernel
+@repeatable_kernel
 def _add_slope(errors: Floats, inputs: Floats, slope: Floats) -> None:
     """slope[output, input] += errors[output, cell] @ inputs[input, cell]ᵀ, for a flat `slope`."""
     for output in range(len(errors)):
@@ -184,7 +184,7 @@ def _add_slope(errors: Floats, inputs: Floats, slope: Floats) -> None:
             slope[output * len(inputs) + source] += total
 
 
-@vector_kernel
+@repeatable_kernel
 def _dot(left: Floats, right: Floats) -> float:
     total = 0.0
     for i in range(len(left)):
@@ -192,7 +192,7 @@ def _dot(left: Floats, right: Floats) -> float:
     return total
 
 
-@vector_kernel
+@repeatable_kernel
 def _add(target: Floats, scale: float, source: Floats) -> None:
     for i in range(len(target)):
         target[i] += scale * source[i]
