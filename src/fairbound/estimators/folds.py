@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fairbound.arrays import Codes, Indices
+from fairbound.arrays import Codes, Floats, Indices
 from fairbound.data.rows import Rows
 
 FOLDS = 5
@@ -46,6 +46,12 @@ def random_blocks(rows: Rows, size: int, rng: np.random.Generator) -> list[Indic
     block = (rng.permutation(people) % count)[person]
     blocks = np.split(np.argsort(block, kind="stable"), np.cumsum(np.bincount(block))[:-1])
     return [positions for positions in blocks if len(positions)]
+
+
+def evenly_spaced(weight: Floats, size: int, offset: float) -> Indices:
+    """`size` positions, each as often as its weight says, to within one. `offset` is in (0, 1)."""
+    running = np.cumsum(weight)
+    return np.asarray(np.searchsorted(running, (np.arange(size) + offset) * (running[-1] / size)))
 
 
 def take(rows: Rows, positions: Indices) -> Rows:

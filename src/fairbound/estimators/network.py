@@ -9,7 +9,7 @@ from fairbound.arrays import Codes, Flags, Floats, Indices, Singles
 from fairbound.data.rows import Rows
 from fairbound.estimators import network_kernels as kernels
 from fairbound.estimators.encoding import Encoding
-from fairbound.estimators.folds import FOLDS
+from fairbound.estimators.folds import FOLDS, evenly_spaced
 from fairbound.estimators.network_kernels import BATCH, HIDDEN
 
 _LEARNING_RATE = 0.006
@@ -126,13 +126,10 @@ class FoldNetwork:
 
     def _sample(self, count: int) -> Indices:
         """Rows in proportion to their weights, shuffled one pass at a time."""
-        edges = np.cumsum(self.people)
         in_pass = min(max(int(self.size), BATCH * 16), count)
-        passes = []
-        for offset in self.rng.uniform(0.01, 0.99, -(-count // in_pass)):
-            evenly_spaced = (np.arange(in_pass) + offset) * (edges[-1] / in_pass)
-            passes.append(self.rng.permutation(np.searchsorted(edges, evenly_spaced)))
-        return np.concatenate(passes)
+        offsets = self.rng.uniform(0.01, 0.99, -(-count // in_pass))
+        passes = (evenly_spaced(self.people, in_pass, offset) for offset in offsets)
+        return np.concatenate([self.rng.permutation(rows) for rows in passes])
 
     def _penalty(self, playing: Flags, lasso: float) -> kernels.Penalty:
         layout = self.layout

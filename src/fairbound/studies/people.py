@@ -6,7 +6,7 @@ import numpy as np
 
 from fairbound.arrays import Floats, Indices
 from fairbound.data.rows import Rows
-from fairbound.estimators.folds import take
+from fairbound.estimators.folds import evenly_spaced, take
 
 MOST_PEOPLE = 200_000
 
@@ -25,7 +25,5 @@ def one_row_each(rows: Rows, rng: np.random.Generator) -> tuple[Rows, list[str]]
 
 
 def evenly_drawn(weight: Floats, size: int, rng: np.random.Generator) -> Indices:
-    """`size` positions, each as often as its weight says, to within one."""
-    running = np.cumsum(weight)
-    marks = (np.arange(size) + rng.uniform(0.001, 0.999)) * (running[-1] / size)
-    return np.asarray(np.searchsorted(running, marks))
+    """A systematic sample of `size` positions by weight, from a random start."""
+    return evenly_spaced(weight, size, rng.uniform(0.001, 0.999))
