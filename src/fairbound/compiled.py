@@ -1,5 +1,6 @@
 """How kernels are compiled."""
 
+import gc
 import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -34,8 +35,18 @@ def repeatable_kernel(function: _Function) -> _Function:
     return _compile(function, fastmath=_REORDERING, inline="always")
 
 
+def inlined_kernel(function: _Function) -> _Function:
+    """A short `kernel`, or one that only joins others. Its callers take in its code.
+
+    Numba optimises a callee again in every caller, so each layer of calls slows the first run.
+    """
+    return _compile(function, fastmath=False, inline="always")
+
+
 def _compile(function: _Function, *, fastmath: bool | set[str], inline: str) -> _Function:
-    jit = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath, inline=inline)
+    jit = numba.njit(
+        nogil=True, error_model="numpy", fastmath=fastmath, inline=inline, no_cfunc_wrapper=True
+    )
     dispatcher = jit(function)
     try:  # noqa: SIM105
         dispatcher.enable_caching()
@@ -44,19 +55,30 @@ def _compile(function: _Function, *, fastmath: bool | set[str], inline: str) -> 
     return cast("_Function", dispatcher)
 
 
-class _CompilationNotice(event.Listener):  # type: ignore[misc]
-    """Explains, once, why a first run pauses."""
+class _Compilations(event.Listener):  # type: ignore[misc]
+    """Explains, once, why a first run pauses, and shortens the pause.
+
+    Compiling makes so many objects that searching them for garbage would take a tenth of its time.
+    """
 
     said = False
+    paused_for: Any = None
 
     def on_start(self, compilation: Any) -> None:
-        module = compilation.data["dispatcher"].py_func.__module__
-        if not self.said and str(module).startswith("fairbound."):
+        if not str(compilation.data["dispatcher"].py_func.__module__).startswith("fairbound."):
+            return
+        if not self.said:
             self.said = True
             print("fairbound: compiling for this machine; later runs skip this.", file=sys.stderr)
+        if gc.isenabled():
+            self.paused_for = compilation.data
+            gc.disable()
 
     def on_end(self, compilation: Any) -> None:
-        """Numba requires this hook."""
+        """Numba calls this after a failure too."""
+        if compilation.data is self.paused_for:
+            self.paused_for = None
+            gc.enable()
 
 
-event.register("numba:compile", _CompilationNotice())
+event.register("numba:compile", _Compilations())

@@ -7,6 +7,16 @@ import numpy as np
 from fairbound.arrays import Codes, Floats
 from fairbound.compiled import kernel, vector_kernel
 
+# The numbers of groups and labels, or None for two of each. Numba compiles None as a case of its
+# own, with the inner loops unrolled.
+Sizes = tuple[int, int] | None
+
+
+def sizes_of(masses: Floats) -> Sizes:
+    """The `sizes` argument of a kernel that visits every cell of these masses."""
+    _, groups, labels = masses.shape
+    return None if groups == labels == 2 else (groups, labels)
+
 
 @vector_kernel
 def tabulate(
@@ -33,14 +43,14 @@ def entropy(masses: Floats) -> float:
 
 
 @kernel
-def _margin(masses: Floats) -> Floats:
-    """The masses [group, label] of all cells together."""
-    cells, groups, labels = masses.shape
-    margin = np.zeros((groups, labels))
-    for cell in range(cells):
+def _margin(masses: Floats, sizes: Sizes) -> Floats:
+    """The masses [1, group, label] of all cells together."""
+    groups, labels = (2, 2) if sizes is None else sizes
+    margin = np.zeros((1, groups, labels))
+    for cell in range(len(masses)):
         for group in range(groups):
             for label in range(labels):
-                margin[group, label] += masses[cell, group, label]
+                margin[0, group, label] += masses[cell, group, label]
     return margin
 
 
@@ -52,13 +62,14 @@ def _log_share(part: float, whole: float) -> float:
 
 @kernel
 def _log_posteriors(
-    masses: Floats, cell: np.int32, group: np.int32, label: np.int32
+    masses: Floats, cell: np.uint32, group: np.uint32, label: np.uint32, sizes: Sizes
 ) -> tuple[float, float, float]:
     """log2 of p(group | cell), of p(group | cell, label) and of p(label | cell, group)."""
+    groups, labels = (2, 2) if sizes is None else sizes
     of_cell = of_group = of_label = 0.0
-    for other in range(masses.shape[1]):
+    for other in range(groups):
         of_other = 0.0
-        for outcome in range(masses.shape[2]):
+        for outcome in range(labels):
             of_other += masses[cell, other, outcome]
         of_cell += of_other
         of_label += masses[cell, other, label]
@@ -68,57 +79,65 @@ def _log_posteriors(
     return _log_share(of_group, of_cell), _log_share(mass, of_label), _log_share(mass, of_group)
 
 
-@kernel
 def pointwise_information(masses: Floats, cell: Codes, group: Codes, label: Codes) -> Floats:
     """Each row's term of I(A; X), I(A; X | Y) and I(Y; X | A), as [3, row], in bits.
 
     The weighted mean over the rows that `masses` counts is the information itself. Over rows that
     the masses were not fitted to, it is the held-out gain in log loss.
     """
-    _, groups, labels = masses.shape
-    margin = _margin(masses).reshape((1, groups, labels))
-    prior = np.empty((groups, labels, 3))
-    for a in range(groups):
-        for y in range(labels):
-            prior[a, y, 0], prior[a, y, 1], prior[a, y, 2] = _log_posteriors(
-                margin, np.int32(0), np.int32(a), np.int32(y)
-            )
     terms = np.empty((3, len(cell)))
-    for row in range(len(cell)):
-        a, y = group[row], label[row]
-        posterior = _log_posteriors(masses, cell[row], np.int32(a), np.int32(y))
-        for kind in range(3):
-            terms[kind, row] = posterior[kind] - prior[a, y, kind]
+    fill_pointwise(terms, 0, masses, cell, group, label, sizes_of(masses))
     return terms
 
 
 @kernel
+def fill_pointwise(
+    terms: Floats, start: int, masses: Floats, cell: Codes, group: Codes, label: Codes, sizes: Sizes
+) -> None:
+    """Write `pointwise_information` to `terms[:3, start:]`."""
+    _, groups, labels = masses.shape
+    margin, prior = _margin(masses, sizes), np.empty((groups, labels, 3))
+    for a in range(groups):
+        for y in range(labels):
+            prior[a, y, 0], prior[a, y, 1], prior[a, y, 2] = _log_posteriors(
+                margin, np.uint32(0), np.uint32(a), np.uint32(y), sizes
+            )
+    for row in range(len(cell)):
+        own, outcome = np.uint32(group[row]), np.uint32(label[row])
+        posterior = _log_posteriors(masses, np.uint32(cell[row]), own, outcome, sizes)
+        for kind in range(3):
+            terms[kind, start + row] = posterior[kind] - prior[own, outcome, kind]
+
+
 def counting_bias(masses: Floats, size: float) -> Floats:
     """How far counting `size` rows may overstate I(A; X), I(A; X | Y) and I(Y; X | A), in bits.
 
     It is the bias where the cells say nothing. Cells that say much have less.
     """
-    margin = _margin(masses)
-    cells, whole = (
-        _spurious_bits(masses, size),
-        _spurious_bits(margin.reshape((1, *margin.shape)), size),
-    )
-    return np.array([cells[0] - whole[0], cells[1] - whole[1], cells[2] - whole[2]])
+    return np.array(bias_of_cells(masses, size, sizes_of(masses)))
 
 
 @kernel
-def _spurious_bits(masses: Floats, size: float) -> tuple[float, float, float]:
+def bias_of_cells(masses: Floats, size: float, sizes: Sizes) -> tuple[float, float, float]:
+    """`counting_bias`, for kernels."""
+    cells = _spurious_bits(masses, size, sizes)
+    whole = _spurious_bits(_margin(masses, sizes), size, sizes)
+    return cells[0] - whole[0], cells[1] - whole[1], cells[2] - whole[2]
+
+
+@kernel
+def _spurious_bits(masses: Floats, size: float, sizes: Sizes) -> tuple[float, float, float]:
     """What the cells seem to say about A, about A given Y, and about Y given A.
 
     Miller's term is 0.5 nats for each free level. It runs a fifth higher in cells of a few rows,
     and a cell cannot seem to say more than everything.
     """
-    cells, groups, labels = masses.shape
+    groups, labels = (2, 2) if sizes is None else sizes
     by_level = 0.6 / (size * math.log(2.0))
     group_term, label_term = by_level * (groups - 1), by_level * (labels - 1)
     group_bits, label_bits = math.log2(groups), math.log2(labels)
     about_group = given_label = given_group = 0.0
-    for cell in range(cells):
+    for cell in range(len(masses)):
         of_cell = 0.0
         for group in range(groups):
             mass = 0.0

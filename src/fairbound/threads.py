@@ -1,7 +1,7 @@
 """Run independent jobs on threads, with results that do not depend on their number."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -22,7 +22,9 @@ def thread_count() -> int:
     return int(asked)
 
 
-def in_threads(work: Callable[[_Job], _Outcome], jobs: Iterable[_Job]) -> Iterator[_Outcome]:
+def in_threads(
+    work: Callable[[_Job], _Outcome], jobs: Iterable[_Job]
+) -> Generator[_Outcome, None, None]:
     """Yield `work(job)` for each job, in order. Ctrl-C waits only for the jobs under way."""
     queue = list(jobs)
     workers = min(thread_count(), len(queue))

@@ -3,12 +3,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairbound.solvers.shapley import exact_shapley, paired_order_shapley
+from fairbound.solvers.shapley import Worth, exact_shapley, paired_order_shapley
+
+PLACE = np.array([1, 0, 1], np.int32)
 
 
 class FunctionGame:
     def __init__(self, function, players):
-        self.worth, self.players = function, players
+        self.function, self.players = function, players
+
+    def worth(self, state):
+        return Worth(self.function(state)[None], PLACE)
 
     def start(self):
         return ()
@@ -32,10 +37,12 @@ def dividend_game(players, largest, seed):
     expected = np.zeros((players, 2))
     for team, prize in zip(teams, prizes, strict=True):
         expected[list(team)] += prize / len(team)
-    return lambda own: 5 + np.array([team <= set(own) for team in teams]) @ prizes, expected
+    return lambda own: 5 + np.array([team <= set(own) for team in teams]) @ prizes, expected[
+        :, None, PLACE
+    ]
 
 
-@given(st.integers(1, 9), st.integers(0, 1000))
+@given(st.integers(1, 10), st.integers(0, 1000))
 def test_exact_values(players, seed):
     function, expected = dividend_game(players, players, seed)
     assert exact_shapley(FunctionGame(function, players)) == pytest.approx(expected, abs=1e-10)

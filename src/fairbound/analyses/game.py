@@ -7,14 +7,25 @@ from typing import Any, Self
 import numpy as np
 
 from fairbound.analyses.measures import Quantity
-from fairbound.analyses.quantities import read_condensed
-from fairbound.arrays import Codes, Flags, Floats
+from fairbound.analyses.quantities import (
+    BIAS,
+    FIRST_TERM,
+    MUTUAL,
+    QUANTITIES,
+    VALUE,
+    read_condensed,
+    targets_of,
+)
+from fairbound.arrays import Flags, Floats
 from fairbound.compiled import kernel
 from fairbound.estimators.estimate import Estimator
+from fairbound.solvers.shapley import Worth
+
+__all__ = ["BIAS", "TERMS", "VALUE", "MeasureGame", "PartnerGame", "Product"]
 
 Product = tuple[Quantity, ...]
-# The layout of a worth's last axis.
-VALUE, BIAS, TERMS = 0, 1, slice(2, None)
+# A worth's last axis has the layout of a reading.
+TERMS = slice(FIRST_TERM, None)
 
 
 class MeasureGame:
@@ -31,8 +42,10 @@ class MeasureGame:
         self.players = len(members)
         self.visited: list[tuple[int, dict[Quantity, float]]] = []
         self.gaps: list[float] = []
-        self._wanted = sorted({quantity for product in products for quantity in product})
-        self._is_factor = np.array([[q in product for q in self._wanted] for product in products])
+        self._is_factor = np.array([[q in product for q in QUANTITIES] for product in products])
+        known = {*MUTUAL, *(quantity for product in products for quantity in product)}
+        self._lines = {quantity: QUANTITIES.index(quantity) for quantity in known}
+        self._targets = targets_of(known)
         self._size = estimator.rows.effective_size
 
     def on(self, estimator: Estimator) -> Self:
@@ -47,23 +60,16 @@ class MeasureGame:
     def extend(self, state: tuple[int, Any], player: int) -> tuple[int, Any]:
         return state[0] + 1, self.estimator.extend(state[1], self.members[player])
 
-    def worth(self, state: tuple[int, Any]) -> Floats:
+    def worth(self, state: tuple[int, Any]) -> Worth:
         size, fit = state
-        worth = np.empty((len(self.products), TERMS.start + len(self.estimator.rows)))
         if size == 0:
-            worth.fill(0.0)
-            return worth
-        readings, place = read_condensed(self.estimator.read(fit), self._wanted, self._size)
-        self.visited.append((size, {quantity: r.value for quantity, r in readings.items()}))
-        self.gaps.append(max(reading.gap for reading in readings.values()))
-        factors = [readings[quantity] for quantity in self._wanted]
-        values, biases = (
-            np.array(own) for own in zip(*((f.value, f.bias) for f in factors), strict=True)
-        )
-        _multiply_out(
-            worth, self._is_factor, values, biases, np.array([f.terms for f in factors]), place
-        )
-        return worth
+            place = np.zeros(FIRST_TERM + len(self.estimator.rows), np.int32)
+            return Worth(np.zeros((len(self.products), 1)), place)
+        lines, place, gap = read_condensed(self.estimator.read(fit), self._targets, self._size)
+        values = lines[:, VALUE].tolist()
+        self.visited.append((size, {quantity: values[at] for quantity, at in self._lines.items()}))
+        self.gaps.append(gap)
+        return Worth(_multiply_out(self._is_factor, lines), place)
 
 
 class PartnerGame(MeasureGame):
@@ -79,32 +85,29 @@ class PartnerGame(MeasureGame):
         super().__init__(estimator, members, products)
         self.partner = partner
 
-    def worth(self, state: tuple[int, Any]) -> Floats:
+    def worth(self, state: tuple[int, Any]) -> Worth:
         size, fit = state
-        together = super().worth((size + 1, self.estimator.extend(fit, self.partner)))
-        together -= super().worth(state)
-        return together
+        together = super().worth((size + 1, self.estimator.extend(fit, self.partner))).expanded()
+        together -= super().worth(state).expanded()
+        return Worth.whole(together)
 
 
 @kernel
-def _multiply_out(
-    worth: Floats, is_factor: Flags, values: Floats, biases: Floats, terms: Floats, place: Codes
-) -> None:
-    """Fill each product's worth from its factors' values, biases and `terms[quantity, place]`."""
-    combined = np.empty(terms.shape[1])
-    for product in range(len(worth)):
+def _multiply_out(is_factor: Flags, factors: Floats) -> Floats:
+    """Each product's line, from the lines of the quantities that are its factors."""
+    lines = np.empty((len(is_factor), factors.shape[1]))
+    for product in range(len(lines)):
         value, bias, is_first = 1.0, 0.0, True
-        for factor in range(len(values)):
+        for factor in range(len(factors)):
             if is_factor[product, factor]:
-                own = values[factor]
-                for entry in range(len(combined)):
-                    before = 0.0 if is_first else own * combined[entry]
-                    combined[entry] = before + value * terms[factor, entry]
+                own, own_bias = factors[factor, VALUE], factors[factor, BIAS]
+                for entry in range(lines.shape[1]):
+                    before = 0.0 if is_first else own * lines[product, entry]
+                    lines[product, entry] = before + value * factors[factor, entry]
                 if is_first:
-                    bias = biases[factor]
-                elif bias or biases[factor]:
-                    bias = value * own - max(value - bias, 0.0) * max(own - biases[factor], 0.0)
+                    bias = own_bias
+                elif bias or own_bias:
+                    bias = value * own - max(value - bias, 0.0) * max(own - own_bias, 0.0)
                 value, is_first = value * own, False
-        worth[product, VALUE], worth[product, BIAS] = value, bias
-        for row in range(len(place)):
-            worth[product, 2 + row] = combined[np.uint32(place[row])]
+        lines[product, VALUE], lines[product, BIAS] = value, bias
+    return lines

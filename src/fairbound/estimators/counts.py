@@ -90,10 +90,11 @@ def _refine(cell: Codes, cells: int, codes: Codes, by_level: Codes) -> tuple[Cod
     refined = np.empty(len(cell), np.int32)
     made = made_before_level = 0
     level = -1
-    for row in by_level:
+    for position in range(len(by_level)):
+        row = np.uint32(by_level[position])  # Unsigned indices spare the test for a negative one.
         if codes[row] != level:
             level, made_before_level = codes[row], made
-        parent = cell[row]
+        parent = np.uint32(cell[row])
         is_new = child[parent] <= made_before_level
         made += is_new
         child[parent] = made if is_new else child[parent]

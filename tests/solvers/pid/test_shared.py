@@ -2,13 +2,24 @@ from itertools import islice
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import fairbound as fb
-from fairbound.solvers.pid import merge_equal_cells, shared_information, unique_information
+from fairbound.errors import ConvergenceError
+from fairbound.solvers.pid import (
+    EVERYTHING,
+    binary_shared_information,
+    merge_cells,
+    require_certified,
+    shared_information,
+    unique_information,
+)
 from fairbound.solvers.pid.binary_sources import solve_binary_sources
 from fairbound.solvers.pid.binary_target import solve_binary_target
 from fairbound.solvers.pid.certificate import lower_bound
 from fairbound.solvers.pid.interior import solve_general
+from fairbound.table import sizes_of
 
 SHAPES = [(30, 2, 2), (30, 4, 2), (30, 3, 3), (2, 3, 4)]
 each_table = pytest.mark.parametrize("shape", SHAPES, ids=str)
@@ -44,10 +55,27 @@ def test_sparse_counts_with_empty_levels_match_pid(shape, target):
     assert np.isfinite(influence).all()
     assert (influence * masses).sum() == pytest.approx(value, abs=1e-8)
 
-    merged, place = merge_equal_cells(masses)
+    merged, place = merge_cells(masses, EVERYTHING, sizes_of(masses))
     assert len(merged) < len(masses)
     assert np.bincount(place, masses[:, 1, 1]) == pytest.approx(merged[:, 1, 1])
     assert shared_information(merged, target)[0] == pytest.approx(value, abs=1e-8)
+
+
+@each_target
+@given(st.integers(1, 60), st.integers(0, 1000))
+def test_the_binary_kernel_equals_the_general_entry(target, cells, seed):
+    counts = np.random.default_rng(seed).poisson(1, (cells, 2, 2))
+    counts[0] += 1
+    masses = counts / counts.sum()
+    found = binary_shared_information(masses, target)
+    for own, expected in zip(found, shared_information(masses, target), strict=True):
+        np.testing.assert_allclose(own, expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("gap", [1e-6, np.nan])
+def test_an_uncertain_decomposition_is_refused(gap):
+    with pytest.raises(ConvergenceError, match="certified"):
+        require_certified(gap)
 
 
 @each_target

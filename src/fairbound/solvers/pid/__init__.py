@@ -1,13 +1,22 @@
 """The partial information decomposition of Bertschinger et al. (2014), known as BROJA."""
 
+from fairbound.solvers.pid.cells import EVERYTHING, merge_cells
 from fairbound.solvers.pid.decomposition import Decomposition, conditional_pid, pid
-from fairbound.solvers.pid.shared import merge_equal_cells, shared_information, unique_information
+from fairbound.solvers.pid.shared import (
+    binary_shared_information,
+    require_certified,
+    shared_information,
+    unique_information,
+)
 
 __all__ = [
+    "EVERYTHING",
     "Decomposition",
+    "binary_shared_information",
     "conditional_pid",
-    "merge_equal_cells",
+    "merge_cells",
     "pid",
+    "require_certified",
     "shared_information",
     "unique_information",
 ]

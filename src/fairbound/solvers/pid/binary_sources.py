@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from fairbound.arrays import Floats
-from fairbound.compiled import kernel, vector_kernel
+from fairbound.compiled import inlined_kernel, kernel, vector_kernel
 from fairbound.solvers.pid.certificate import Solution, split_multipliers
 
 # Here the couplings are within rounding of their limit, where the optimum often lies.
@@ -19,10 +19,12 @@ _MOST_STEPS = 100
 _TINY = 1e-100
 
 
+@inlined_kernel
 def solve_binary_sources(tu: Floats, tv: Floats) -> Solution:
     """Minimise f for marginals [t, 2] and [t, 2]."""
     value, sums = _solve(tu, tv)
-    return value, *split_multipliers(sums, tu, tv)
+    lam, mu = split_multipliers(sums, tu, tv)
+    return value, lam, mu
 
 
 @vector_kernel
@@ -50,7 +52,7 @@ def _couple(shares: Floats, log_odds: float, q: Floats) -> tuple[float, float, f
     return r00 + _TINY, r01 + _TINY, r10 + _TINY, r11 + _TINY, rate
 
 
-@kernel
+@inlined_kernel
 def _shares(tu: Floats, tv: Floats) -> tuple[Floats, int]:
     """The `shares` for `_couple`, and 1 if v's levels were swapped to make θ at least 1."""
     shares = np.empty((5, len(tu)))

@@ -9,25 +9,48 @@ import math
 import numpy as np
 
 from fairbound.arrays import Floats, Indices
-from fairbound.compiled import kernel
+from fairbound.compiled import inlined_kernel, kernel
 from fairbound.solvers.pid.certificate import Solution, under_chord
 
 # Stands in for a posterior of zero, to keep the multipliers finite.
 _LEAST_POSTERIOR = 1e-30
+# Numba would compile a second `under_chord` for a literal 0.
+_ORIGIN = np.int64(0)
 
 
+@inlined_kernel
 def solve_binary_target(tu: Floats, tv: Floats) -> Solution:
     """Minimise f for marginals [2, u] and [2, v]."""
     return _solve(tu, tv, _roc_order(tu), _roc_order(tv))
 
 
-def _roc_order(marginal: Floats) -> Indices:
-    """The levels by falling odds of target 1, which is the order of a ROC curve."""
-    odds_of_zero: Floats = marginal[0] / (marginal[1] + 1e-200)
-    return odds_of_zero.argsort()
-
-
 @kernel
+def _roc_order(marginal: Floats) -> Indices:
+    """The levels by falling odds of target 1, which is the order of a ROC curve.
+
+    Numba's own sort takes seconds to compile and runs slower. This one takes a byte at a time,
+    since positive floats sort as their bits do.
+    """
+    levels = marginal.shape[1]
+    odds, order, spare = np.empty(levels), np.empty(levels, np.int64), np.empty(levels, np.int64)
+    for level in range(levels):
+        odds[level], order[level] = marginal[0, level] / (marginal[1, level] + 1e-200), level
+    bits, next_place = odds.view(np.int64), np.zeros((8, 257), np.uint32)
+    for level in range(levels):
+        for byte in range(8):
+            next_place[byte, (bits[level] >> 8 * byte & 255) + 1] += 1
+    for byte in range(8):
+        for digit in range(256):
+            next_place[byte, digit + 1] += next_place[byte, digit]
+        for at in range(levels):
+            digit = bits[np.uint64(order[at])] >> 8 * byte & 255
+            spare[next_place[byte, digit]] = order[at]
+            next_place[byte, digit] += 1
+        order, spare = spare, order
+    return order
+
+
+@inlined_kernel
 def _hull(tu: Floats, tv: Floats, u_order: Indices, v_order: Indices) -> tuple[Floats, Indices]:
     """The hull's points [vertex, t], from the origin, and where each lies.
 
@@ -37,7 +60,8 @@ def _hull(tu: Floats, tv: Floats, u_order: Indices, v_order: Indices) -> tuple[F
     points = np.empty((firsts + seconds + 1, 2))
     lies = np.empty(firsts + seconds + 1, np.int64)
     points[0, 0] = points[0, 1] = ux = uy = vx = vy = 0.0
-    taken_u = taken_v = top = 0
+    taken_u = taken_v = 0
+    top = _ORIGIN
     while taken_u < firsts or taken_v < seconds:
         next_ux = ux + tu[0, u_order[taken_u]] if taken_u < firsts else np.inf
         next_vx = vx + tv[0, v_order[taken_v]] if taken_v < seconds else np.inf

@@ -1,16 +1,13 @@
-"""From masses [cell, group, label] to the two small marginals that the solvers need, and back.
-
-The kernels that visit every cell take `sizes`, the numbers of groups and labels, or None for two
-of each. Numba compiles None as a case of its own, with the inner loops unrolled.
-"""
+"""From masses [cell, group, label] to the two small marginals that the solvers need, and back."""
 
 import numpy as np
 
 from fairbound.arrays import Codes, Floats
-from fairbound.compiled import kernel
+from fairbound.compiled import inlined_kernel, kernel
+from fairbound.table import Sizes
 
-Sizes = tuple[int, int] | None
-
+# In place of a target: keep what the cells say about anything.
+EVERYTHING = 3
 # Posteriors are compared on this grid, so that rounding does not keep equal ones apart.
 _GRID = 2.0**46
 _FREE = 2**32 - 1
@@ -20,18 +17,13 @@ _HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _NEGLIGIBLE = 1e-24
 
 
-def sizes_of(masses: Floats) -> Sizes:
-    """The `sizes` argument for these masses."""
-    _, groups, labels = masses.shape
-    return None if groups == labels == 2 else (groups, labels)
-
-
 @kernel
 def merge_cells(masses: Floats, target: int, sizes: Sizes) -> tuple[Floats, Codes]:
     """Merge the cells that shared information cannot tell apart, and drop the empty ones.
 
     As a source, a cell matters only by its posterior of the target. As the target, it matters by
-    its posterior of each source. Returns the merged masses, and `place[cell]` among them.
+    its posterior of each source. For `EVERYTHING`, it matters by its posterior of group and label
+    together. Returns the merged masses, and `place[cell]` among them.
     """
     groups, labels = (2, 2) if sizes is None else sizes
     cells, bits = len(masses), 4
@@ -42,9 +34,10 @@ def merge_cells(masses: Floats, target: int, sizes: Sizes) -> tuple[Floats, Code
         slots[index] = _FREE
     place = np.empty(cells, np.int32)
     merged = np.empty((cells, groups, labels))
-    posteriors = np.empty((cells, groups + labels))
-    found = 0
-    pure_home = np.full(groups, -1, np.int32)
+    width = groups * labels if target == EVERYTHING else groups + labels
+    posteriors = np.empty((cells, width))
+    by_pair, found = masses.reshape((cells, groups * labels)), 0
+    pure_home = np.zeros(groups * labels, np.int32)  # One more than the merged cell's number.
     for cell in range(cells):
         total = 0.0
         for group in range(groups):
@@ -54,23 +47,25 @@ def merge_cells(masses: Floats, target: int, sizes: Sizes) -> tuple[Floats, Code
             place[cell] = 0
             continue
 
-        # In a list of classes, most cells of a sparse table hold one class, and need no hashing.
+        # Most cells of a sparse table hold one pair of group and label, and need no hashing.
         only = -1
-        if labels == 1:
-            for group in range(groups):
-                only = group if masses[cell, group, 0] == total else only
-            if only >= 0 and pure_home[only] >= 0:
-                place[cell] = pure_home[only]
-                merged[pure_home[only], only, 0] += total
+        if target == EVERYTHING or labels == 1:
+            for pair in range(groups * labels):
+                only = pair if by_pair[cell, pair] == total else only
+            if only >= 0 and pure_home[only]:
+                place[cell] = pure_home[only] - 1
+                merged[pure_home[only] - 1, only // labels, only % labels] += total
                 continue
 
         # The posterior is written to the next free row, which it keeps only if it is new.
         group_scale = 0.0 if target == 2 else _GRID / total
         label_scale = 0.0 if target == 1 else _GRID / total
         digest = 0.0
-        for level in range(groups + labels):
+        for level in range(width):
             mass = 0.0
-            if level < groups:
+            if target == EVERYTHING:
+                mass = by_pair[cell, level] * group_scale
+            elif level < groups:
                 for label in range(labels):
                     mass += masses[cell, level, label] * group_scale
             else:
@@ -82,7 +77,7 @@ def merge_cells(masses: Floats, target: int, sizes: Sizes) -> tuple[Floats, Code
         slot = np.uint64(np.int64(digest)) * _HASH_MULTIPLIER >> np.uint64(64 - bits)
         while slots[slot] != _FREE:
             same = True
-            for level in range(groups + labels):
+            for level in range(width):
                 same &= posteriors[slots[slot], level] == posteriors[found, level]
             if same:
                 break
@@ -96,14 +91,14 @@ def merge_cells(masses: Floats, target: int, sizes: Sizes) -> tuple[Floats, Code
 
         home = place[cell] = slots[slot]
         if only >= 0:
-            pure_home[only] = home
+            pure_home[only] = home + 1
         for group in range(groups):
             for label in range(labels):
                 merged[home, group, label] += masses[cell, group, label]
     return merged[:found], place
 
 
-@kernel
+@inlined_kernel
 def _axes(cell: int, group: int, label: int, target: int) -> tuple[int, int, int]:
     """Reorder as (target, first source, second source)."""
     if target == 0:

@@ -55,7 +55,7 @@ def _exponentials(multipliers: Floats, marginal: Floats) -> tuple[Floats, float]
 def lower_bound(tu: Floats, tv: Floats, lam: Floats, mu: Floats) -> float:
     """The bound above, with log x replaced by x − 1, which is no smaller and as tight near 1."""
     if len(tu) > 2 or min(tu.shape[1], tv.shape[1]) < _MANY_LEVELS:
-        return _bound_over_all_pairs(tu, tv, lam, mu)
+        return bound_over_all_pairs(tu, tv, lam, mu)
     first, first_total = _exponentials(lam, tu)
     second, second_total = _exponentials(mu, tv)
     largest = _largest_in_plane(first, second[np.lexsort(second.T[::-1])])
@@ -63,7 +63,8 @@ def lower_bound(tu: Floats, tv: Floats, lam: Floats, mu: Floats) -> float:
 
 
 @kernel
-def _bound_over_all_pairs(tu: Floats, tv: Floats, lam: Floats, mu: Floats) -> float:
+def bound_over_all_pairs(tu: Floats, tv: Floats, lam: Floats, mu: Floats) -> float:
+    """`lower_bound`, at a cost that suits a source of few levels."""
     first, first_total = _exponentials(lam, tu)
     second, second_total = _exponentials(mu, tv)
     excess = 0.0

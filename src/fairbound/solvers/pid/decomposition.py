@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from fairbound.arrays import Floats
 from fairbound.errors import InputError
-from fairbound.solvers.pid.cells import merge_cells, pair_marginals, sizes_of
+from fairbound.solvers.pid.cells import merge_cells, pair_marginals
 from fairbound.solvers.pid.shared import decompose, information
+from fairbound.table import sizes_of
 
 _AXES = ("target", "source a", "source b", "condition")
 _TO_FRONT = ((0, 1, 2), (1, 0, 2), (2, 0, 1))

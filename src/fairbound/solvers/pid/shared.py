@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairbound.arrays import Codes, Floats
-from fairbound.compiled import kernel
+from fairbound.arrays import Floats
+from fairbound.compiled import inlined_kernel, kernel
 from fairbound.errors import ConvergenceError
 from fairbound.solvers.pid.binary_sources import solve_binary_sources
 from fairbound.solvers.pid.binary_target import solve_binary_target
-from fairbound.solvers.pid.cells import merge_cells, pair_marginals, sizes_of, spread
-from fairbound.solvers.pid.certificate import Solution, lower_bound
+from fairbound.solvers.pid.cells import merge_cells, pair_marginals, spread
+from fairbound.solvers.pid.certificate import Solution, bound_over_all_pairs, lower_bound
 from fairbound.solvers.pid.interior import solve_general
+from fairbound.table import sizes_of
 
 _BITS_PER_NAT = 1 / math.log(2)
 # In bits: the gap that ends a solve, the largest that is returned, and an allowance for rounding.
@@ -38,12 +39,25 @@ def shared_information(masses: Floats, target: int) -> tuple[float, Floats, floa
     return split.shared, spread(split.on_tu, split.on_tv, place, target, sizes), split.gap
 
 
-def merge_equal_cells(masses: Floats) -> tuple[Floats, Codes]:
-    """Fewer cells with the same shared information about every axis, and `place[cell]` in them.
+@inlined_kernel
+def binary_shared_information(masses: Floats, target: int) -> tuple[float, Floats, float]:
+    """`shared_information` of two groups and labels, for kernels. `require_certified` the gap."""
+    merged, place = merge_cells(masses, target, None)
+    if len(merged) == 1:
+        return 0.0, np.zeros(masses.shape), 0.0
+    tu, tv = pair_marginals(merged, target, None)
+    upper, lam, mu = solve_binary_target(tu, tv) if len(tu) == 2 else solve_binary_sources(tu, tv)
+    gap = _gap(upper, bound_over_all_pairs(tu, tv, lam, mu))
+    shared = _informations_and_gradient(tu, tv, upper, lam, mu)[0]
+    return shared, spread(lam, mu, place, target, None), gap
 
-    A caller who wants several targets can merge once, and so read a large table only once.
-    """
-    return merge_cells(masses, 0, sizes_of(masses))
+
+def require_certified(gap: float) -> None:
+    """Refuse a decomposition whose gap is too wide, or is no number."""
+    if not gap <= _ACCEPTED:
+        raise ConvergenceError(
+            f"The decomposition could be certified only to {gap:.1g} bits, not to {_ACCEPTED:g}."
+        )
 
 
 def unique_information(first: Floats, second: Floats) -> float:
@@ -75,23 +89,16 @@ class Split(NamedTuple):
 
 def decompose(tu: Floats, tv: Floats) -> Split:
     """SI = I(T;U) + I(T;V) − H(T) − min f. The truth is at most `gap` above the value."""
-    gap, best = math.inf, None
+    gap, best = math.inf, (math.nan, tu, tv)
     for solution in _solutions(tu, tv):
         upper, lam, mu = solution
-        attained = max((upper - lower_bound(tu, tv, lam, mu)) * _BITS_PER_NAT, 0.0) + _ROUNDING
-        if attained < gap:
+        if (attained := _gap(upper, lower_bound(tu, tv, lam, mu))) < gap:
             gap, best = attained, solution
         if gap <= _GOAL:
             break
-    if best is None or gap > _ACCEPTED:
-        raise ConvergenceError(
-            f"The decomposition could be certified only to {gap:.1g} bits, not to {_ACCEPTED:g}."
-        )
+    require_certified(gap)
     upper, lam, mu = best
-    entropy, given_u, given_v = _entropies_and_gradient(tu, tv, lam, mu)
-    in_first, in_second = max(entropy - given_u, 0.0), max(entropy - given_v, 0.0)
-    shared = entropy - given_u - given_v - upper * _BITS_PER_NAT
-    return Split(min(max(shared, 0.0), in_first, in_second), in_first, in_second, gap, lam, mu)
+    return Split(*_informations_and_gradient(tu, tv, upper, lam, mu), gap, lam, mu)
 
 
 def _solutions(tu: Floats, tv: Floats) -> Iterable[Solution]:
@@ -100,6 +107,12 @@ def _solutions(tu: Floats, tv: Floats) -> Iterable[Solution]:
     if tu.shape[1] == tv.shape[1] == 2:
         return [solve_binary_sources(tu, tv)]
     return solve_general(tu, tv, _GOAL / _BITS_PER_NAT)
+
+
+@kernel
+def _gap(upper: float, lower: float) -> float:
+    """In bits, from two bounds in nats."""
+    return (0.0 if upper < lower else upper - lower) * _BITS_PER_NAT + _ROUNDING
 
 
 @kernel
@@ -120,10 +133,10 @@ def _conditional_entropy(marginal: Floats, multipliers: Floats) -> float:
 
 
 @kernel
-def _entropies_and_gradient(
-    tu: Floats, tv: Floats, lam: Floats, mu: Floats
+def _informations_and_gradient(
+    tu: Floats, tv: Floats, least: float, lam: Floats, mu: Floats
 ) -> tuple[float, float, float]:
-    """H(T), H(T|U) and H(T|V). λ and μ are overwritten by the gradient of SI. All in bits."""
+    """SI, I(T;U) and I(T;V) in bits, from the `least` f. λ and μ become the gradient of SI."""
     given_u, given_v = _conditional_entropy(tu, lam), _conditional_entropy(tv, mu)
     entropy = 0.0
     for t in range(len(tv)):
@@ -134,7 +147,9 @@ def _entropies_and_gradient(
         entropy += total * surprise
         for v in range(tv.shape[1]):
             mu[t, v] += surprise
-    return entropy, given_u, given_v
+    in_first, in_second = max(entropy - given_u, 0.0), max(entropy - given_v, 0.0)
+    shared = entropy - given_u - given_v - least * _BITS_PER_NAT
+    return min(max(shared, 0.0), in_first, in_second), in_first, in_second
 
 
 @kernel

@@ -9,7 +9,7 @@ import numpy as np
 from fairbound.arrays import Floats
 from fairbound.estimators.estimate import Estimator
 from fairbound.solvers.frontier import bayes_decisions, confusion, violation
-from fairbound.solvers.shapley import exact_shapley, paired_order_shapley
+from fairbound.solvers.shapley import Worth, exact_shapley, paired_order_shapley
 from fairbound.studies.impact.scores import SCORES, scores
 from fairbound.studies.impact.trial import Trial
 from fairbound.table import entropy
@@ -62,9 +62,9 @@ def model_impacts(trial: Trial, rng: np.random.Generator) -> tuple[Floats, Float
     """Each player's Shapley value under equation 6, in bits, and its error from sampled orders."""
     game = _ModelGame(trial, len(trial.everyone))
     if game.players <= _MOST_EXACT_PLAYERS:
-        return exact_shapley(game)[:, 0], np.zeros(game.players)
+        return exact_shapley(game)[:, 0, 0], np.zeros(game.players)
     orders = (rng.permutation(game.players).tolist() for _ in range(_SAMPLED_ORDERS))
-    gains = np.array([paired_order_shapley(game, order)[:, 0] for order in orders])
+    gains = np.array([paired_order_shapley(game, order)[:, 0, 0] for order in orders])
     return gains.mean(axis=0), gains.std(axis=0, ddof=1) / np.sqrt(_SAMPLED_ORDERS)
 
 
@@ -81,6 +81,7 @@ class _ModelGame:
     def extend(self, state: frozenset[int], player: int) -> frozenset[int]:
         return state | {player}
 
-    def worth(self, state: frozenset[int]) -> Floats:
+    def worth(self, state: frozenset[int]) -> Worth:
         joint = self.trial.substituted(state).sum(axis=1)
-        return np.array([entropy(joint.sum(axis=0)) + entropy(joint.sum(axis=1)) - entropy(joint)])
+        bits = entropy(joint.sum(axis=0)) + entropy(joint.sum(axis=1)) - entropy(joint)
+        return Worth.whole(np.array([[bits]]))
