@@ -111,7 +111,7 @@ class Dataset:
             "sizes": {of: self._describe_sizes(of) for of in ("rows", "people", "weight")},
             "withheld": {kind: list(names) for kind, names in vars(self.withheld).items()},
             "weight": roles.weight,
-            "weight_kind": None if roles.weight is None else self.options.weight_kind,
+            "weight_kind": None if roles.weight is None else self.options.weight_kind or "survey",
             "unit": plan.unit,
             "players": {
                 player: [plan.features[place].name for place in places]

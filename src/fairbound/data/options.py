@@ -24,7 +24,7 @@ class Common(TypedDict, total=False):
     features: Sequence[str] | None
     exclude: Sequence[str]
     weight: str | None
-    weight_kind: WeightKind
+    weight_kind: WeightKind | None
     unit: str | None
     favorable: object
     estimator: EstimatorName
@@ -66,8 +66,8 @@ class Options:
     """Columns to leave out."""
     weight: str | None = None
     """A column of row weights."""
-    weight_kind: WeightKind = "survey"
-    """Whether the weights are survey weights or counts of repeated rows."""
+    weight_kind: WeightKind | None = None
+    """Whether the weights are survey weights (the default) or counts of repeated rows."""
     unit: str | None = None
     """The column that tells which rows are one person. By default, an identifier that repeats."""
     favorable: object = None
@@ -135,7 +135,8 @@ class Options:
         return {field.name: _as_json(value) for field, value in values if value != field.default}
 
     def _check_choices(self) -> None:
-        require_known("weight_kind", self.weight_kind, ("survey", "frequency"))
+        if self.weight_kind is not None:
+            require_known("weight_kind", self.weight_kind, ("survey", "frequency"))
         require_known("estimator", self.estimator, ("auto", "counts", "crossfit"))
         require_known("binning", self.binning, ("quantile", "width", "none"))
         if self.decimal is not None:
