@@ -165,6 +165,7 @@ def test_three_labels():
         ({}, {"predictions": ["scor"]}, "Did you mean 'score'"),
         ({}, {"exempt": ["skil"]}, "Did you mean 'skill'"),
         ({}, {"threshold": 50}, "threshold must be"),
+        ({}, {"held_out": "no"}, "held_out must be"),
     ],
 )
 def test_bad_input_is_named(change, arguments, message):

@@ -5,15 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fairbound.analyses.compare.honesty import Examiner
 from fairbound.analyses.compare.model import Model
 from fairbound.analyses.compare.raising import with_scores
 from fairbound.analyses.frontier.curve import Curve
 from fairbound.analyses.frontier.levels import Level, default_alphas, levels_at
 from fairbound.analyses.result import Interval
 from fairbound.solvers.frontier.program import TOLERANCE
-
-# No honest model is taken to make under this share of the errors that the frontier makes.
-_TOO_FEW_ERRORS = 0.25
 
 
 @dataclass(frozen=True)
@@ -44,16 +42,20 @@ def _levels_of(curve: Curve, models: Sequence[Model]) -> list[Level]:
     return [levels[alphas.index(model.violation.value)] for model in models]
 
 
-def place(curve: Curve, models: Sequence[Model]) -> tuple[Curve, list[Placement]]:
-    """The frontier, raised by any model that honestly beats it, and each model's place."""
+def place(
+    curve: Curve, models: Sequence[Model], examiner: Examiner | None
+) -> tuple[Curve, list[Placement]]:
+    """The frontier, raised by any model that honestly beats it, and each model's place.
+
+    Without an `examiner`, every model is taken to be honest.
+    """
     levels = _levels_of(curve, models)
-    ahead = [
-        (model, level)
-        for model, level in zip(models, levels, strict=True)
-        if model.accuracy.value > level.accuracy.value + TOLERANCE
-    ]
-    suspects = [model for model, level in ahead if _looks_in_sample(curve, model, level)]
-    raisers = [model for model, _ in ahead if model not in suspects]
+    suspects, raisers = [], []
+    for model, level in zip(models, levels, strict=True):
+        if examiner and examiner.looks_in_sample(model, level.accuracy):
+            suspects.append(model)
+        elif model.accuracy.value > level.accuracy.value + TOLERANCE:
+            raisers.append(model)
     if raisers:
         honest = [model for model in models if model not in suspects]
         curve = Curve(
@@ -75,17 +77,6 @@ def place(curve: Curve, models: Sequence[Model]) -> tuple[Curve, list[Placement]
         )
         for model, level in zip(models, levels, strict=True)
     ]
-
-
-def _looks_in_sample(curve: Curve, model: Model, level: Level) -> bool:
-    """Whether a model recites its rows, or is clearly ahead and too modest or all but perfect."""
-    if model.recites_its_rows():
-        return True
-    lead = model.accuracy.value - level.accuracy.value
-    if lead <= _margin(curve, model):
-        return False
-    is_flawless = 1 - model.accuracy.value < _TOO_FEW_ERRORS * (1 - level.accuracy.value)
-    return is_flawless or model.knows_more_than_it_claims()
 
 
 def _margin(curve: Curve, model: Model) -> float:

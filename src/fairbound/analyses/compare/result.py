@@ -4,8 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
+import numpy as np
+
 from fairbound.analyses.arguments import check_share
 from fairbound.analyses.compare.disparity import disparity_of
+from fairbound.analyses.compare.honesty import Examiner
 from fairbound.analyses.compare.model import Model
 from fairbound.analyses.compare.placement import Placement, alphas_through, place
 from fairbound.analyses.fit import Fit, fit_table
@@ -79,6 +82,7 @@ def compare(
     use_sensitive: bool = False,
     threshold: float = 0.5,
     exempt: str | Sequence[str] = (),
+    held_out: bool = False,
     **options: Unpack[Common],
 ) -> Comparison:
     """Place each model against the frontier, and say how much of its shortfall could be closed.
@@ -98,6 +102,9 @@ def compare(
     exempt
         Features whose use is justified. The result then also gives the part of each model's
         disparity that they cannot explain.
+    held_out
+        Your word that no model was fitted to these rows. Any model that beats the frontier then
+        raises it, without the test for memorised or leaked labels.
 
     Examples
     --------
@@ -113,6 +120,8 @@ def compare(
     """
     request = check_request(fairness=fairness, use_sensitive=use_sensitive)
     check_share("threshold", threshold)
+    if not isinstance(held_out, bool | np.bool_):
+        raise InputError(f"held_out must be True or False, not {held_out!r}.")
     if predictions is None or (not isinstance(predictions, str) and len(predictions) == 0):
         raise InputError(_NO_MODELS)
     fit = fit_table(
@@ -122,7 +131,12 @@ def compare(
         check=request.check_size,
     )
     return compare_of(
-        fit, fairness=fairness, use_sensitive=use_sensitive, threshold=threshold, exempt=exempt
+        fit,
+        fairness=fairness,
+        use_sensitive=use_sensitive,
+        threshold=threshold,
+        exempt=exempt,
+        held_out=held_out,
     )
 
 
@@ -133,6 +147,7 @@ def compare_of(
     use_sensitive: bool = False,
     threshold: float = 0.5,
     exempt: str | Sequence[str] = (),
+    held_out: bool = False,
 ) -> Comparison:
     """`compare` on a table that is already fitted, with its predictions."""
     request = check_request(fairness=fairness, use_sensitive=use_sensitive)
@@ -144,7 +159,7 @@ def compare_of(
     models = [
         Model(rows, name, threshold, request.fairness, curve.judged) for name in rows.predictions
     ]
-    curve, placements = place(curve, models)
+    curve, placements = place(curve, models, None if held_out else Examiner(fit, threshold))
     by_name = dict(zip(rows.predictions, placements, strict=True))
     frontier = describe(fit, curve, alphas_through(curve, models))
     warnings = [*frontier.about["warnings"], *_warnings(by_name)]
@@ -164,8 +179,10 @@ def _warnings(placements: Mapping[str, Placement]) -> list[str]:
         if placement.looks_in_sample:
             warnings.append(
                 f"The scores of {name!r} look fitted to these very rows (in-sample), or the label "
-                "leaks into them: they beat the table's own frontier. They were not "
-                "used to raise it. Give predictions for held-out rows."
+                "leaks into them: they fit the labels better than the table's columns explain. "
+                "They were not used to raise the frontier. Give predictions for held-out rows. If "
+                "these are, and the model knows more than this table can show, run compare with "
+                "held_out=True."
             )
         elif placement.raised_frontier:
             warnings.append(
