@@ -5,13 +5,26 @@ import pandas as pd
 import pytest
 
 from fairbound.data import Options, load
-from fairbound.data.engines import loading
+from fairbound.data.engines import adapters, loading
 
 
 @pytest.fixture(autouse=True)
 def little_room(monkeypatch):
     """Lets a small table stand in for a huge one: samples have about 2,000 rows."""
     monkeypatch.setattr(loading, "MOST_ROWS", 8000)
+
+
+@pytest.fixture
+def collected(monkeypatch):
+    """Every table that an engine hands to Python."""
+    collect, tables = adapters.LazyTable.collect, []
+
+    def recorded(lazy, frame):
+        tables.append(collect(lazy, frame))
+        return tables[-1]
+
+    monkeypatch.setattr(adapters.LazyTable, "collect", recorded)
+    return tables
 
 
 @pytest.fixture(scope="session")

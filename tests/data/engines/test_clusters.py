@@ -80,6 +80,16 @@ def test_bins_of_equal_width_span_the_whole_table(distributed, large, assert_sam
     assert_same(load(distributed(frame), options).counts(), load(frame, options).counts())
 
 
+def test_a_small_table_is_counted_where_it_is(
+    distributed, large, collected, assert_counts_as_local
+):
+    frame = large[:1600][["net.income", "job", "group", "label"]]
+    assert_counts_as_local(distributed(frame), frame, estimator="counts")
+    _, sample, counts = collected
+    assert len(sample) < len(frame) / 3
+    assert counts["c0"].to_pandas().nunique() <= 3 + 2  # The bins and the two infinities.
+
+
 def test_a_small_table_gives_the_local_rows(distributed, loans, assert_same):
     frame, options = loans.loc[[*range(300), *range(50)]], Options("approved", "sex")
     frame = frame.reset_index(drop=True)

@@ -162,22 +162,33 @@ def test_a_late_faulty_row_is_named(large, tmp_path):
         load(path, OPTIONS)
 
 
+@pytest.mark.parametrize("keeps_hashes", [True, False])
+@pytest.mark.parametrize(("rows", "copies"), [(20_000, 1), (2000, 1), (400, 50)])
 def test_counting_takes_only_a_small_sample_from_a_cluster(
-    large, monkeypatch, assert_counts_as_local
+    large, monkeypatch, collected, assert_counts_as_local, keeps_hashes, rows, copies
 ):
-    monkeypatch.setitem(adapters._ENGINES, "polars", replace(adapters._POLARS, remote=True))
+    cluster = replace(adapters._POLARS, remote=True, keeps_hashes=keeps_hashes)
+    monkeypatch.setitem(adapters._ENGINES, "polars", cluster)
     monkeypatch.setattr(loading, "MOST_ROWS", 2_000_000)
-    monkeypatch.setattr(loading, "PLANNING_ROWS", 2000)
-    collect, sizes = adapters.LazyTable.collect, []
+    monkeypatch.setattr(loading, "PLANNING_ROWS", 2000 // copies)
+    frame = pd.concat([large[:rows].drop(columns=["w", "row id"])] * copies, ignore_index=True)
+    lazy = pl.from_pandas(frame).lazy()
+    assert_counts_as_local(lazy, frame, estimator="counts", features=["net.income", "job"])
+    assert sum(map(len, collected)) < min(2500, 0.9 * rows)
 
-    def measured(lazy, frame):
-        sizes.append(len(table := collect(lazy, frame)))
-        return table
 
-    monkeypatch.setattr(adapters.LazyTable, "collect", measured)
-    frame = large.drop(columns="w")
-    assert_counts_as_local(pl.from_pandas(frame).lazy(), frame, estimator="counts")
-    assert max(sizes) < 2500
+def test_a_small_table_that_leaves_a_cluster_says_so(loans, monkeypatch):
+    monkeypatch.setitem(adapters._ENGINES, "polars", replace(adapters._POLARS, remote=True))
+    dataset = load(pl.from_pandas(loans).lazy(), Options("approved", "sex"))
+    assert "holds all 300 rows" in dataset.warnings[-1]
+
+
+def test_counting_needs_no_pass_to_merge_a_few_copies(large, monkeypatch, collected):
+    monkeypatch.setattr(loading, "PLANNING_ROWS", 200)
+    frame = pd.concat([large[["net.income", "group", "label"]][20:2020].dropna()] * 20)
+    monkeypatch.delattr(Passes, "distinct")
+    load(pl.from_pandas(frame).lazy(), replace(OPTIONS, estimator="counts")).counts()
+    assert len(collected) == 3
 
 
 def test_ctrl_c_stops_a_query_on_files(large, tmp_path):

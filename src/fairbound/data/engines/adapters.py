@@ -24,7 +24,8 @@ HASHES = 2**48
 class Engine:
     """`hashed(native, columns, name, seed)` adds a column. `renamed` takes every new name.
 
-    The rows of a `remote` engine may have to cross a network.
+    The rows of a `remote` engine may have to cross a network. If it `keeps_hashes`, grouping
+    changes no key's type or hash, so a group can be hashed in place of each of its rows.
     """
 
     name: str
@@ -32,6 +33,7 @@ class Engine:
     hashed: Callable[[Any, Sequence[str], str, int], Any]
     collecting: Mapping[str, Any] = field(default_factory=dict)
     remote: bool = False
+    keeps_hashes: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,6 +166,6 @@ def _hash_spark(frame: Any, columns: Sequence[str], name: str, seed: int) -> Any
 
 DUCKDB = Engine("DuckDB", _rename_duckdb, _hash_duckdb)
 _POLARS = Engine("Polars", _rename_polars, _hash_polars, {"engine": "streaming"})
-_DASK = Engine("Dask", _rename_dask, _hash_dask, remote=True)
+_DASK = Engine("Dask", _rename_dask, _hash_dask, remote=True, keeps_hashes=False)
 _SPARK = Engine("Spark", lambda frame, names: frame.toDF(*names), _hash_spark, remote=True)
 _ENGINES = {"duckdb": DUCKDB, "polars": _POLARS, "dask": _DASK, "pyspark": _SPARK}

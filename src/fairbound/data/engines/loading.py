@@ -23,6 +23,8 @@ from fairbound.errors import InputError
 MOST_ROWS, MOST_CELLS = 2_000_000, 40_000_000
 PLANNING_ROWS = 50_000
 _MOST_STRATA = 100_000
+# The factor in precision that a sample may lose by drawing equal rows together.
+_CLUSTERING = 16
 
 
 def load_lazy(lazy: LazyTable, options: Options, predictions: Predictions) -> Dataset:
@@ -36,18 +38,25 @@ def load_lazy(lazy: LazyTable, options: Options, predictions: Predictions) -> Da
             f"The label and sensitive columns have over {_MOST_STRATA:,} combinations of values. "
             "Pool them in the table itself."
         )
-    if census.read <= _most_collected(lazy, len(lazy.names), options):
-        return plan_table(passes.whole(), roles, options)
+    if census.read <= _most_collected(lazy, len(lazy.names), census.read, options):
+        return _collected(passes, roles, options)
 
     nested = [name for name in roles.candidates if passes.dtypes[name].is_nested()]
     roles = replace(passes.roles, candidates=tuple(n for n in roles.candidates if n not in nested))
     names = [*roles.reserved(), *roles.candidates]
     room = _room(len(names))
     sizes = census.totals(np.arange(len(census), dtype=np.int32), len(census), "rows")
-    strata = choose_rates(
-        hashes[census.keep], sizes, min(room // 4, _most_collected(lazy, len(names), options))
+    size = min(room // 4, _most_collected(lazy, len(names), census.read, options))
+    counting = options.estimator == "counts"
+    sample, whole = draw(
+        passes,
+        names,
+        choose_rates(hashes[census.keep], sizes, size),
+        # To settle types and bins, a sample need be worth no more than a small one.
+        clustering=_CLUSTERING * (max(size / PLANNING_ROWS, 1) if counting else 1),
+        room=0 if lazy.engine.remote else room,
+        seed=options.seed,
     )
-    sample, whole = draw(passes, names, strata, room, options.seed)
     favorable = favorable_label(census, options)
     # However many people a sampled row stands for, it is one observation.
     as_sample = replace(options, weight_kind="survey", favorable=census.labels[favorable])
@@ -74,12 +83,23 @@ def _room(columns: int) -> int:
     return min(MOST_ROWS, max(MOST_CELLS // columns, MOST_ROWS // 20))
 
 
-def _most_collected(lazy: LazyTable, columns: int, options: Options) -> int:
+def _most_collected(lazy: LazyTable, columns: int, rows: int, options: Options) -> int:
     """Only a sample leaves a cluster. Counting needs just a small one, to settle types and bins."""
     if not lazy.engine.remote:
         return _room(columns)
     sample = _room(columns) // 4
-    return min(sample, PLANNING_ROWS) if options.estimator == "counts" else sample
+    return min(sample, PLANNING_ROWS, rows // 4 + 1) if options.estimator == "counts" else sample
+
+
+def _collected(passes: Passes, roles: Roles, options: Options) -> Dataset:
+    dataset, engine = plan_table(passes.whole(), roles, options), passes.lazy.engine
+    if not engine.remote:
+        return dataset
+    notice = (
+        f"The sample taken from {engine.name} holds all {dataset.census.read:,} rows, since the "
+        'table is small. With estimator="counts", the table stays there.'
+    )
+    return replace(dataset, warnings=(*dataset.warnings, notice))
 
 
 def _passes(lazy: LazyTable, roles: Roles) -> Passes:

@@ -33,21 +33,33 @@ class Passes:
         """The engine's type of each column."""
         return dict(zip(self.lazy.names, self.lazy.frame.collect_schema().dtypes(), strict=True))
 
-    def with_strata(self) -> Frame:
-        """The table with a column `stratum`: a hash of each row's label, group and weight class."""
-        frame, keys = self._with_keys(self.lazy.frame, self.strata)
-        hashed = self.lazy.hashed(frame, keys, "stratum", 0)
-        return hashed.select("stratum", *aliases(len(self.lazy.names)))
+    def with_strata(self, frame: Frame) -> Frame:
+        """`frame` with a column `stratum`: a hash of each row's label, group and weight class."""
+        keyed, keys = self._with_keys(frame, self.strata)
+        hashed = self.lazy.hashed(keyed, keys, "stratum", 0)
+        return hashed.select("stratum", *frame.collect_schema().names())
+
+    def distinct(self, frame: Frame, columns: Sequence[str]) -> Frame:
+        """The different rows of `columns`, each with its `stratum` and its number of `copies`."""
+        if self.lazy.engine.keeps_hashes:
+            return self.with_strata(frame.group_by(*columns).agg(copies=nw.len()))
+        return self.with_strata(frame).group_by("stratum", *columns).agg(copies=nw.len())
 
     def census(self, most: int) -> tuple[Table, Any]:
         """The rows in each stratum, and each stratum's hash. There are `most` + 1 at the most."""
-        counted = self._count(self.with_strata(), self.strata, most, ["stratum"])
+        lazy = self.lazy
+        if lazy.engine.keeps_hashes:
+            strata = lazy.hashed(*self._grouped(lazy.frame, self.strata), "stratum", 0)
+        else:
+            strata, _ = self._grouped(self.with_strata(lazy.frame), self.strata, "stratum")
+        counted = lazy.collect(strata.head(most + 1))
         return self._tallied(counted, self.strata), as_numpy(counted["stratum"])
 
     def count(self, keys: Keys, most: int) -> Table:
         """The rows in each combination of the strata and `keys`, cut off after `most` + 1."""
         keys = {**self.strata, **keys}
-        return self._tallied(self._count(self.lazy.frame, keys, most, []), keys)
+        grouped, _ = self._grouped(self.lazy.frame, keys)
+        return self._tallied(self.lazy.collect(grouped.head(most + 1)), keys)
 
     def whole(self) -> Table:
         """Every row. A cluster sends equal rows once, with their number."""
@@ -102,14 +114,15 @@ class Passes:
         frame = frame.with_columns(**numbers) if numbers else frame
         return frame.with_columns(**shrunk), list(shrunk)
 
-    def _count(self, frame: Frame, keys: Keys, most: int, beside: list[str]) -> Any:
+    def _grouped(self, frame: Frame, keys: Keys, *beside: str) -> tuple[Frame, list[str]]:
+        """The totals for each combination of the shrunken columns, and those columns' names."""
         frame, shrunk = self._with_keys(frame, keys)
         columns = {key.removeprefix("k"): nw.col(key) for key in shrunk}
         weight = nw.col("weight")
         sums = {} if self.roles.weight is None else {"weight": weight, "squares": weight * weight}
         totals = {total: nw.col(total).sum() for total in sums}
         grouped = frame.select(*beside, **columns, **sums).group_by(*beside, *columns)
-        return self.lazy.collect(grouped.agg(copies=nw.len(), **totals).head(most + 1))
+        return grouped.agg(copies=nw.len(), **totals), list(columns)
 
     def _tallied(self, counted: Any, keys: Keys) -> Table:
         rows = as_numpy(counted["copies"]).astype(np.float64)

@@ -14,14 +14,13 @@ import numpy as np
 
 from fairbound.arrays import Floats, Indices
 from fairbound.data.cells.columns import as_arrow, as_numpy
-from fairbound.data.engines.adapters import HASHES, Frame
+from fairbound.data.engines.adapters import HASHES
 from fairbound.data.engines.passes import Passes
 from fairbound.data.sources.table import Table, Tally
 
-# A rare pair of group and label gets at least this many rows, if it has them.
-_FLOOR = 5000
-# Drawing equal rows together may cost the sample this factor in precision, and no more.
-_MOST_CLUSTERING = 16
+# A rare pair of group and label gets this many rows, if it has them and the sample has room; and
+# in any sample so many that it cannot be missed.
+_FLOOR, _NEVER_MISSED = 5000, 30
 _STANDARD_ERRORS = 4
 
 
@@ -46,28 +45,32 @@ def choose_rates(hashes: Indices, rows: Floats, size: int) -> Strata:
     """One rate for about `size` rows, doubled as often as a rare stratum needs."""
     order = np.argsort(hashes)
     rows, rate = rows[order], size / rows.sum()
-    wanted = min(_FLOOR, size / 2 / len(rows)) / rows
+    wanted = np.clip(size / 2 / len(rows), _NEVER_MISSED, _FLOOR) / rows
     doublings = np.ceil(np.log2(wanted / rate)).clip(min=0)
     return Strata(hashes[order], rows, (rate * 2**doublings).clip(max=1))
 
 
 def draw(
-    passes: Passes, names: Sequence[str], strata: Strata, room: int, seed: int
+    passes: Passes, names: Sequence[str], strata: Strata, *, clustering: float, room: int, seed: int
 ) -> tuple[Table, Table | None]:
-    """A sample of the named columns; and all their distinct rows, if few enough."""
+    """A sample of the named columns; and all their distinct rows, if it saw that they fit `room`.
+
+    Drawing equal rows together may cost the factor `clustering` in precision, and no more.
+    """
     lazy = passes.lazy
     columns = [lazy.alias(name) for name in names]
-    frame = passes.with_strata().select("stratum", *columns)
+    frame = lazy.frame.select(*columns)
     luck, limit = nw.col("luck").cast(nw.Float64), _limit(strata)
 
-    def merged(rows: Frame, *beside: str) -> Frame:
-        return rows.group_by("stratum", *beside, *columns).agg(copies=nw.len())
-
-    drawn = lazy.collect(merged(lazy.hashed(frame, columns, "luck", seed).filter(luck < limit)))
-    if _is_faithful(drawn, strata):
+    # Most rows fail the highest rate, and need no stratum.
+    highest = float(strata.rates.max()) * HASHES
+    hopeful = lazy.hashed(frame, columns, "luck", seed).filter(luck < highest)
+    chosen = passes.with_strata(hopeful).filter(luck < limit)
+    drawn = lazy.collect(chosen.group_by("stratum", *columns).agg(copies=nw.len()))
+    if _is_faithful(drawn, strata, clustering):
         return _expanded(passes, drawn, names, strata, by_copies=False), None
 
-    distinct = lazy.hashed(merged(frame), columns, "luck", seed).with_columns(
+    distinct = lazy.hashed(passes.distinct(frame, columns), columns, "luck", seed).with_columns(
         limit=limit * nw.col("copies").cast(nw.Float64)
     )
     if (1 / strata.rates[strata.of(drawn)]).sum() < 0.9 * room:
@@ -90,12 +93,12 @@ def _limit(strata: Strata) -> nw.Expr:
     return limit
 
 
-def _is_faithful(drawn: Any, strata: Strata) -> bool:
+def _is_faithful(drawn: Any, strata: Strata, clustering: float) -> bool:
     """A common row shows as clustering if it was drawn, and as a shortfall if it was not."""
     stratum, copies = strata.of(drawn), as_numpy(drawn["copies"]).astype(np.float64)
     found, variance = strata.sums(stratum, copies), strata.sums(stratum, np.square(copies))
     as_expected = np.abs(found - strata.rows * strata.rates) <= _STANDARD_ERRORS * np.sqrt(variance)
-    return bool(((strata.rates == 1) | as_expected & (variance <= _MOST_CLUSTERING * found)).all())
+    return bool(((strata.rates == 1) | as_expected & (variance <= clustering * found)).all())
 
 
 def _expanded(
