@@ -1,18 +1,14 @@
-"""A second opinion on the label from boosted trees, stacked with the networks'."""
+"""A second opinion on the label from boosted trees."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import log_softmax
 from sklearn.ensemble import HistGradientBoostingClassifier
 from threadpoolctl import threadpool_limits
 
 from fairbound.arrays import Codes, Flags, Floats, Singles
 from fairbound.data.rows import Rows
 from fairbound.estimators.encoding import Encoding
-from fairbound.estimators.estimate import Estimate
 from fairbound.estimators.folds import FOLDS
 from fairbound.progress import progress_bar
 from fairbound.threads import in_threads
@@ -20,21 +16,13 @@ from fairbound.threads import in_threads
 _MOST_NATIVE_LEVELS = 64
 _BINS = 255
 _FEWEST_ROWS = 100
-_SMALLEST_POSTERIOR = 1e-6
 
 
-def with_boosted_labels(
-    network: Estimate, encodings: Sequence[Encoding], fold: Codes, people: Floats, seed: int
-) -> Estimate:
-    """Keep the networks' P(group | columns, label), and restate P(label | columns).
-
-    Trees find the sharp edges of real tables, and networks the smooth trends. Their log
-    probabilities are mixed by held-out log loss, which also calibrates the result.
-    """
-    rows = network.rows
-    by_label = network.fitted.sum(axis=1)
-    share = by_label.sum(axis=1, keepdims=True)
-    prior = network.observed.sum(axis=(0, 1))
+def boosted_labels(
+    rows: Rows, encodings: Sequence[Encoding], fold: Codes, people: Floats, seed: int
+) -> Floats:
+    """P(label | columns) as [row, label], each row's from trees that never saw its fold."""
+    prior = np.bincount(rows.label, rows.weight, len(rows.labels)) / rows.weight.sum()
     boosted = np.tile(prior, (len(rows), 1))
     with progress_bar("Boosting") as advance:
         jobs = in_threads(lambda k: _boost(rows, encodings, fold, people, k, seed), range(FOLDS))
@@ -42,9 +30,7 @@ def with_boosted_labels(
             if posterior is not None:
                 boosted[fold == held_out] = posterior
             advance((held_out + 1) / FOLDS)
-    opinions = np.log(np.maximum([by_label / share, boosted], _SMALLEST_POSTERIOR) / prior)
-    stacked = _stack(opinions, np.log(prior), rows.label, share[:, 0])
-    return replace(network, fitted=network.fitted * (stacked * share / by_label)[:, None, :])
+    return boosted
 
 
 def _boost(
@@ -115,29 +101,3 @@ def _binned(values: Codes | Singles) -> Singles:
     if len(size) > _BINS:
         rank = ((np.cumsum(size) - size) * _BINS // len(values))[rank]
     return rank.astype(np.float32)
-
-
-def _stack(opinions: Floats, log_prior: Floats, label: Codes, share: Floats) -> Floats:
-    """The posterior [row, label] from the best mix of `opinions[model, row, label]`.
-
-    Weights stay non-negative: on pure noise, held-out scores point slightly the wrong way, and
-    turning them round would fake a signal.
-    """
-    row = np.arange(len(label))
-
-    def log_posterior(mix: Floats) -> Floats:
-        return np.asarray(
-            log_softmax(log_prior + (mix[:, None, None] * opinions).sum(axis=0), axis=1)
-        )
-
-    def loss(mix: Floats) -> tuple[float, Floats]:
-        logs = log_posterior(mix)
-        error = np.exp(logs)
-        error[row, label] -= 1
-        return -(share * logs[row, label]).sum(), (opinions * (error * share[:, None])).sum(
-            axis=(1, 2)
-        )
-
-    start = np.full(len(opinions), 1 / len(opinions))
-    best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=[(0, 1.5)] * len(opinions))
-    return np.maximum(np.exp(log_posterior(best.x)), 1e-12)

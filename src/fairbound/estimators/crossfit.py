@@ -20,21 +20,26 @@ from fairbound.threads import in_threads
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Crossfit(Scorer):
-    """Networks answer for subsets. For the whole table, boosted trees get a say on the label."""
+    """Networks answer for subsets. For the whole table, boosted trees get a say on the label.
+
+    `proxies` are the players that tell the groups apart, given the label.
+    """
 
     encodings: Sequence[Encoding]
     people: Floats
+    proxies: Sequence[int]
 
     def best_estimate(self) -> Estimate:
         return self._stacked
 
     @cached_property
     def _stacked(self) -> Estimate:
-        from fairbound.estimators.boosting import with_boosted_labels
+        from fairbound.estimators.boosting import boosted_labels
+        from fairbound.estimators.stacking import stacked
 
-        return with_boosted_labels(
-            super().best_estimate(), self.encodings, self.model, self.people, self.seed
-        )
+        boosted = boosted_labels(self.rows, self.encodings, self.model, self.people, self.seed)
+        whole = super().best_estimate()
+        return stacked(whole, boosted, self.estimate(self.proxies) if self.proxies else whole)
 
 
 def fit_crossfit(rows: Rows, *, seed: int) -> Crossfit:
@@ -50,22 +55,15 @@ def fit_crossfit(rows: Rows, *, seed: int) -> Crossfit:
     constant = dict.fromkeys(np.flatnonzero(~playing).tolist(), 0.0)
 
     _train(networks, playing, screening=True)
-    first = Crossfit(
-        rows,
-        layout.key,
-        fold,
-        columns,
-        freeze(networks),
-        constant,
-        seed,
-        encodings=encodings,
-        people=people,
-    )
+    first = Scorer(rows, layout.key, fold, columns, freeze(networks), constant, seed)
     levels = [sum(encodings[c].levels for c in own) for own in rows.players.values()]
-    screened_out = constant | screen(first, levels, float(people.sum()))
-    playing[list(screened_out)] = False
+    silent, proxies = screen(first, levels, float(people.sum()))
+    playing[list(silent)] = False
     _train(networks, playing, screening=False)
-    return replace(first, trained=freeze(networks), screened_out=screened_out)
+    return Crossfit(
+        rows, layout.key, fold, columns, freeze(networks), constant | silent, seed,
+        encodings=encodings, people=people, proxies=proxies,
+    )  # fmt: skip
 
 
 def _size_for_fitting(rows: Rows) -> float:

@@ -10,6 +10,8 @@ from fairbound.arrays import Codes, Floats
 from fairbound.data.rows import Rows
 from fairbound.table import tabulate
 
+_RAKING_STEPS, _RAKED_WITHIN = 20, 1e-7
+
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
@@ -54,6 +56,24 @@ def observe(rows: Rows, cell: Codes, cells: int) -> Floats:
     """The observed masses when `cell[row]` places each row."""
     shape = (cells, len(rows.groups), len(rows.labels))
     return tabulate(cell, rows.group, rows.label, rows.weight, shape)
+
+
+def raked(masses: Floats, pairs: Floats) -> Floats:
+    """The masses, rescaled so that each label's groups have their shares of `pairs[group, label]`.
+
+    P(label | cell) stays as it is, and so does the most accurate rule.
+    """
+    tiny = np.finfo(float).tiny
+    by_label, scale = masses.sum(axis=1), np.ones_like(pairs)
+    wanted = pairs * (by_label.sum(axis=0) / np.maximum(pairs.sum(axis=0), tiny))
+    for _ in range(_RAKING_STEPS):
+        restoring = by_label / np.maximum(np.einsum("xay,ay->xy", masses, scale), tiny)
+        reached = np.einsum("xay,xy->ay", masses, restoring)
+        if np.abs(reached * scale - wanted).max() < _RAKED_WITHIN:
+            break
+        scale = np.divide(wanted, reached, out=np.zeros_like(wanted), where=reached > 0)
+    rescaled = masses * scale
+    return np.asarray(rescaled * (by_label / np.maximum(rescaled.sum(axis=1), tiny))[:, None, :])
 
 
 class Estimator(Protocol):

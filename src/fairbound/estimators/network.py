@@ -40,8 +40,9 @@ class Layout:
         self.encodings = [encodings[column] for columns in members for column in columns]
         self.player = np.repeat(np.arange(len(members), dtype=np.int32), list(map(len, members)))
         self.fold = fold
-        self.classes = len(rows.groups) * len(rows.labels)
-        self.outcome = (rows.group * len(rows.labels) + rows.label).astype(np.int32)
+        self.labels = len(rows.labels)
+        self.classes = len(rows.groups) * self.labels
+        self.outcome = (rows.group * self.labels + rows.label).astype(np.int32)
         self.key = np.empty((len(rows), len(self.encodings)), np.int32)
         #: Each block of inputs as (player, first, last). A column's first says that it is shown.
         self.blocks: list[tuple[int, int, int]] = []
@@ -133,18 +134,17 @@ class FoldNetwork:
 
     def _penalty(self, playing: Flags, lasso: float) -> kernels.Penalty:
         layout = self.layout
-        biases = layout.first_class + layout.classes
+        ridge = _RIDGE / self.size
         blocks = [
-            (first, last, _RIDGE / self.size, lasso / np.sqrt(self.size))
+            (first, last, ridge, lasso / np.sqrt(self.size))
             for player, first, last in layout.blocks
             if playing[player]
         ]
-        blocks += [
-            (layout.first_class, biases, _RIDGE / self.size, 0),
-            (biases, len(self.weights), 0, 0),
-        ]
-        first, last, ridge, group = np.array(blocks).T.copy()
-        return kernels.Penalty(first.astype(np.int32), last.astype(np.int32), ridge, group)
+        blocks.append((layout.first_class, len(self.weights), 0, 0))
+        first, last, ridges, lassos = np.array(blocks).T.copy()
+        return kernels.Penalty(
+            first.astype(np.int32), last.astype(np.int32), ridges, lassos, layout.labels, ridge
+        )
 
 
 def freeze(networks: Sequence[FoldNetwork]) -> Trained:

@@ -22,6 +22,8 @@ BATCH = 128
 _LEAST_ACTIVITY = np.where(np.arange(HIDDEN) < LINEAR_UNITS, -np.inf, 0).astype(np.float32)
 # No class is called impossible, which keeps one surprise from swamping a mean log loss.
 _LOWEST_LOGIT = np.float32(-16)
+# A column seldom moves one (group, label) pair alone, so such weights pay this many times more.
+_RIDGE_ON_REST = 10
 
 
 class Inputs(NamedTuple):
@@ -42,12 +44,18 @@ class Inputs(NamedTuple):
 
 
 class Penalty(NamedTuple):
-    """The weight rows from `first[b]` to `last[b]` pay ridge[b]·‖w‖²/2 + lasso[b]·‖w‖."""
+    """The weight rows from `first[b]` to `last[b]` pay ridge[b]·‖w‖²/2 + lasso[b]·‖w‖.
+
+    A class's weights are the sum of an effect of its group, one of its label, and a rest that is
+    its own. Each effect pays `effect_ridge` once, however many classes share it.
+    """
 
     first: Codes
     last: Codes
     ridge: Floats
     lasso: Floats
+    labels: int
+    effect_ridge: float
 
 
 @repeatable_kernel
@@ -122,6 +130,28 @@ def _adam_update(
 
 
 @repeatable_kernel
+def _penalise_classes(head: Singles, gradient: Singles, classes: int, penalty: Penalty) -> None:
+    """Add the gradient of the classes' ridge to a batch's summed `gradient`."""
+    labels = penalty.labels
+    groups = classes // labels
+    # The mean weights of each group, then of each label, then of all classes.
+    means = np.zeros((groups + labels + 1, HIDDEN), np.float32)
+    for outcome in range(classes):
+        for unit in range(HIDDEN):
+            means[outcome // labels, unit] += head[outcome, unit] / np.float32(labels)
+            means[groups + outcome % labels, unit] += head[outcome, unit] / np.float32(groups)
+            means[groups + labels, unit] += head[outcome, unit] / np.float32(classes)
+    for outcome in range(classes):
+        for unit in range(HIDDEN):
+            overall = means[groups + labels, unit]
+            of_group = means[outcome // labels, unit] - overall
+            of_label = means[groups + outcome % labels, unit] - overall
+            rest = head[outcome, unit] - overall - of_group - of_label
+            slope = overall + of_group / labels + of_label / groups + _RIDGE_ON_REST * rest
+            gradient[outcome, unit] += BATCH * penalty.effect_ridge * slope
+
+
+@repeatable_kernel
 def train(
     weights: Singles,
     moments: Singles,
@@ -158,6 +188,7 @@ def train(
         _to_errors(error, outcome, batch)
         _back_to_hidden(error, hidden, head, gradient[first_class:])
         _add_rows(gradient, source[:count], hidden, slot, scale)
+        _penalise_classes(head, gradient[first_class:], classes, penalty)
         _adam_step(weights, gradient, moments, penalty, rates[step], steps_done + step + 1)
 
 

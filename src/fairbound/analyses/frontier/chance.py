@@ -4,6 +4,7 @@ At alpha 0 the faintest difference must be closed, and that can take a constant 
 the fit of groups that are alike would make fairness cost up to everything, where it is free.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,24 +13,31 @@ from fairbound.analyses.intervals import Z95
 from fairbound.analyses.quantities import weighted_mean
 from fairbound.arrays import Floats
 from fairbound.data.rows import Rows
-from fairbound.estimators.estimate import Estimate
+from fairbound.estimators.estimate import Estimate, raked
+from fairbound.solvers.frontier.metrics import rates_of
 from fairbound.table import entropy
 
 
-def without_chance_differences(estimate: Estimate) -> Estimate:
-    """The estimate itself, if it is counted or its columns tell the held-out groups apart.
+def without_chance_differences(estimate: Estimate, metrics: Sequence[str]) -> Estimate:
+    """The estimate itself, if it is counted or held-out rows bear out its differences.
 
-    Otherwise the group depends on the label alone, or on nothing if the base rates are alike too.
-    P(label | cell) stays as it is, and so does the unconstrained rule.
+    Otherwise the columns say nothing of the group beyond what the label does, or the groups have
+    the same base rates, or both. P(label | cell) stays as it is, and so does the unconstrained rule.
     """
     if estimate.counted:
         return estimate
     pairs = estimate.observed.sum(axis=0)
     given_label = pairs / np.maximum(pairs.sum(axis=0), np.finfo(float).tiny)
-    if _columns_reveal_group(estimate, given_label):
-        return estimate
-    shares = given_label if _base_rates_differ(pairs, estimate.rows) else pairs.sum(axis=1)[:, None]
-    return replace(estimate, fitted=estimate.fitted.sum(axis=1, keepdims=True) * shares)
+    if not _columns_reveal_group(estimate, given_label):
+        estimate = replace(
+            estimate, fitted=estimate.fitted.sum(axis=1, keepdims=True) * given_label
+        )
+    rates = rates_of(tuple(metrics), pairs.shape[1], estimate.rows.favorable)
+    base_rates_count = any(rate.label is None for rate in rates)
+    if base_rates_count and not _base_rates_differ(pairs, estimate.rows):
+        alike = np.outer(pairs.sum(axis=1), pairs.sum(axis=0))
+        estimate = replace(estimate, fitted=raked(estimate.fitted, alike))
+    return estimate
 
 
 def _columns_reveal_group(estimate: Estimate, given_label: Floats) -> bool:

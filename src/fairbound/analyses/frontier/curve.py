@@ -22,10 +22,9 @@ from fairbound.arrays import Floats
 from fairbound.estimators.estimate import Estimate
 from fairbound.solvers.frontier import Point, accuracy, bayes_decisions, confusion
 
-# A fitted rule falls short of the best one. Both figures were set on `benchmarks.worlds`: the room
-# left for that, in standard errors of an accuracy, and the share of the chance cost added back.
+# A fitted rule falls short of the best one. This much room is left for that, in standard errors of
+# an accuracy. It was set on `benchmarks.worlds`.
 _MODEL_ERROR = 0.7
-_REFUNDED = 0.75
 # Counted optimism is measured along one direction of prices, and others would show more. This share
 # of the constraints' part is added for them. It was set on `benchmarks.frontier_coverage`'s tables.
 _UNTRIED_PRICES = 0.6
@@ -67,9 +66,13 @@ class Curve:
         smooth: bool = True,
     ) -> None:
         self.as_fitted: Curve | None = None
+        self.metrics = tuple(dict.fromkeys([*request.fairness, *request.limits]))
         if request.use_sensitive:
             estimate = estimate.seeing_group()
-        elif smooth and (smoothed := without_chance_differences(estimate)) is not estimate:
+        elif (
+            smooth
+            and (smoothed := without_chance_differences(estimate, self.metrics)) is not estimate
+        ):
             self.as_fitted = Curve(
                 estimate, request, spare_tiny=spare_tiny, attained=attained, smooth=False
             )
@@ -87,7 +90,6 @@ class Curve:
             judged=self.judged,
         )
         program = self.solver.program
-        self.metrics = tuple(dict.fromkeys([*request.fairness, *request.limits]))
         self.sizes = rate_sizes(self.rows, self.metrics)
         self._constraint_sizes = self.sizes[program.rate, program.group]
         self.constrains_tiny_group = bool((self._constraint_sizes < TINY - 1e-6).any())
@@ -146,30 +148,17 @@ class Curve:
         influence = program.influence(point.prices, point.confusion)
         by_cell = influence.reshape(-1, program.labels) @ decisions.T
         terms = by_cell[self._pair, estimate.cell]
-        chance_cost = self._chance_cost(point)
         if self._counted:
             optimism = self._counted.optimism(influence)
             if point is not self.solver.unconstrained:
                 optimism += _UNTRIED_PRICES * max(optimism - self.unconstrained.overstated, 0)
-            return Reading(point, point.accuracy, optimism, chance_cost, terms, point.confusion)
+            wasted = self._chance_cost(point)
+            return Reading(point, point.accuracy, optimism, wasted, terms, point.confusion)
         observed = confusion(estimate.observed, decisions)
         # Under Blackwell's method, the point's accuracy is a bound a little above its rule's.
         value = point.accuracy + float(accuracy(observed) - accuracy(point.confusion))
-        refund = 0.0 if self.as_fitted else self._refund(value, chance_cost)
         error = math.sqrt(max(value * (1 - value), 0) / self.effective_size)
-        # No rule has earned the refund, so the low end counts on it only past one standard error.
-        allowances = min(refund, error), _MODEL_ERROR * error
-        return Reading(point, value + refund, *allowances, terms, observed)
-
-    def _refund(self, value: float, chance_cost: float) -> float:
-        """What to add back for the gaps between groups that only the fitted model has.
-
-        With many small groups they would make fairness look several points dearer than it is. The
-        refund nears the whole cost of fairness as the noise grows, and never passes it.
-        """
-        if chance_cost == 0 or (cost := self.unconstrained.value - value) <= 0:
-            return 0.0
-        return -cost * math.expm1(-_REFUNDED * chance_cost / cost)
+        return Reading(point, value, 0.0, _MODEL_ERROR * error, terms, observed)
 
     def _chance_cost(self, point: Point) -> float:
         """The accuracy that may have gone on closing gaps which are only sampling noise.
