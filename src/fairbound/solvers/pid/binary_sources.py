@@ -11,6 +11,7 @@ import numpy as np
 from fairbound.arrays import Floats
 from fairbound.compiled import inlined_kernel, kernel, vector_kernel
 from fairbound.solvers.pid.certificate import Solution, split_multipliers
+from fairbound.solvers.pid.logarithm import take_logs
 
 # Here the couplings are within rounding of their limit, where the optimum often lies.
 _LARGEST_LOG_ODDS = 70.0
@@ -90,10 +91,13 @@ def _solve(tu: Floats, tv: Floats) -> tuple[float, Floats]:
     # λ + μ = log(q/r) needs an r whose odds ratio is exactly θ, so the rarer discord is adjusted.
     r, adjusted = (r00, r01, r10, r11), 1 if r01 < r10 else 2
     sums, value = np.empty((len(tu), 2, 2)), -r[adjusted] * slope
+    logs = np.empty(len(tu))
     for pair in range(4):
         scale = (math.exp(slope) if pair == adjusted else 1.0) / r[pair]
         for t in range(len(tu)):
-            log_ratio = math.log(q[pair, t] * scale) if q[pair, t] > 0 else 0.0
-            sums[t, pair >> 1, (pair & 1) ^ swap] = log_ratio
-            value += q[pair, t] * log_ratio
+            logs[t] = q[pair, t] * scale
+        take_logs(logs)
+        for t in range(len(tu)):
+            sums[t, pair >> 1, (pair & 1) ^ swap] = logs[t]
+            value += q[pair, t] * logs[t]
     return value, sums

@@ -5,7 +5,6 @@ falling τ. Arrays are [block, a, y, x]: the widest axis is cut into blocks that
 `newton` names the axes and solves each step's equations.
 """
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -15,6 +14,7 @@ from fairbound.compiled import vector_kernel
 from fairbound.errors import InputError
 from fairbound.solvers.pid import newton
 from fairbound.solvers.pid.certificate import Solution, split_multipliers
+from fairbound.solvers.pid.logarithm import take_logs
 
 # The most that |x|·|y|·(|a|·|y|)² may be. A step then takes a few seconds.
 _WORK_LIMIT = 5e10
@@ -158,13 +158,15 @@ def _linearise(
     for block in range(blocks):
         for a in range(outer):
             for y in range(inner):
+                of_pair = by_pair[a * inner + y, 0]
+                for x in range(width):
+                    h[block, a, y, x] = q[block, a, y, x] / (by_cell[block, y, x] + of_pair)
+                take_logs(h[block, a, y])
                 for x in range(width):
                     at = block, a, y, x
-                    d[at] = h[at] = 0.0
-                    if q[at] > 0:
-                        r = by_cell[block, y, x] + by_pair[a * inner + y, 0]
-                        d[at], h[at] = q[at] / (1 + z[at]), sums[at] - math.log(q[at] / r)
-                        inverse[block, a, x] += d[at]
+                    d[at] = q[at] / (1 + z[at])
+                    h[at] = sums[at] - h[at] if q[at] > 0 else 0.0
+                    inverse[block, a, x] += d[at]
             for x in range(width):
                 inverse[block, a, x] = 1 / (inverse[block, a, x] + _TINY)
     return inverse

@@ -98,13 +98,23 @@ def _assemble(
 def _add_products(links: Floats, s: Floats) -> None:
     """Add the inner products of `links[ay, y, x]` to the lower half of S."""
     size, inner, width = links.shape
-    for row in range(size):
-        for column in range(row + 1):
-            total = 0.0
-            for y in range(inner):
-                for x in range(width):
-                    total += links[row, y, x] * links[column, y, x]
-            s[row, column, 0] += total
+    flat = links.reshape((size, inner * width))
+    # Two rows by two columns at once need half the loads. An odd last row stands in twice.
+    for row in range(0, size, 2):
+        below = min(row + 1, size - 1)
+        for column in range(0, row + 1, 2):
+            beside = min(column + 1, size - 1)
+            first = second = third = fourth = 0.0
+            for x in range(inner * width):
+                first += flat[row, x] * flat[column, x]
+                second += flat[row, x] * flat[beside, x]
+                third += flat[below, x] * flat[column, x]
+                fourth += flat[below, x] * flat[beside, x]
+            s[row, column, 0] += first
+            s[row, beside, 0] += second if column < row else 0.0
+            if below > row:
+                s[below, column, 0] += third
+                s[below, beside, 0] += fourth
 
 
 @vector_kernel

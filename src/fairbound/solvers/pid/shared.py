@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from fairbound.arrays import Floats
-from fairbound.compiled import inlined_kernel, kernel
+from fairbound.compiled import inlined_kernel, kernel, vector_kernel
 from fairbound.errors import ConvergenceError
 from fairbound.solvers.pid.binary_sources import solve_binary_sources
 from fairbound.solvers.pid.binary_target import solve_binary_target
 from fairbound.solvers.pid.cells import merge_cells, pair_marginals, spread
 from fairbound.solvers.pid.certificate import Solution, bound_over_all_pairs, lower_bound
 from fairbound.solvers.pid.interior import solve_general
+from fairbound.solvers.pid.logarithm import take_logs
 from fairbound.table import sizes_of
 
 _BITS_PER_NAT = 1 / math.log(2)
@@ -119,14 +120,19 @@ def _gap(upper: float, lower: float) -> float:
 def _conditional_entropy(marginal: Floats, multipliers: Floats) -> float:
     """H(T | source). The multipliers become log p(t | source) less themselves. Both in bits."""
     targets, levels = marginal.shape
-    entropy = 0.0
+    logs = np.empty((targets, levels))
     for level in range(levels):
         total = 0.0
         for t in range(targets):
             total += marginal[t, level]
         for t in range(targets):
+            logs[t, level] = marginal[t, level] / total
+    take_logs(logs.reshape(-1))
+    entropy = 0.0
+    for t in range(targets):
+        for level in range(levels):
             mass = marginal[t, level]
-            log_posterior = math.log(mass / total) if mass > 0 else multipliers[t, level]
+            log_posterior = logs[t, level] if mass > 0 else multipliers[t, level]
             entropy -= mass * log_posterior
             multipliers[t, level] = (log_posterior - multipliers[t, level]) * _BITS_PER_NAT
     return entropy * _BITS_PER_NAT
@@ -152,21 +158,26 @@ def _informations_and_gradient(
     return min(max(shared, 0.0), in_first, in_second), in_first, in_second
 
 
-@kernel
+@vector_kernel
 def information(table: Floats) -> float:
     """The mutual information of `table[row, column]`, in bits."""
     rows, columns = table.shape
-    column_masses = np.zeros(columns)
+    row_masses, column_masses = np.zeros(rows), np.zeros(columns)
     for row in range(rows):
+        total = 0.0
         for column in range(columns):
+            total += table[row, column]
             column_masses[column] += table[row, column]
-    nats = 0.0
-    for row in range(rows):
-        row_mass = 0.0
-        for column in range(columns):
-            mass = table[row, column]
-            if mass > 0:
-                row_mass += mass
-                nats += mass * math.log(mass / column_masses[column])
-        nats -= row_mass * math.log(row_mass) if row_mass > 0 else 0.0
+        row_masses[row] = total
+    nats = _nats(row_masses) + _nats(column_masses) - _nats(table.reshape(-1))
     return max(nats * _BITS_PER_NAT, 0.0)
+
+
+@vector_kernel
+def _nats(masses: Floats) -> float:
+    """The entropy of flat masses."""
+    logs, entropy = masses.copy(), 0.0
+    take_logs(logs)
+    for at in range(len(masses)):
+        entropy -= masses[at] * logs[at]
+    return entropy
