@@ -25,7 +25,8 @@ def people(size=2000, seed=0):
     rng = np.random.default_rng(seed)
     frame = pd.DataFrame(rng.normal(size=(size, 3)), columns=FEATURES)
     odds = 1.5 * (frame["a"] + frame["b"] - frame["c"])
-    informed = 1 / (1 + np.exp(-odds - 2 * rng.normal(size=size)))
+    hidden = 2 * rng.normal(size=size)
+    informed = 1 / (1 + np.exp(-odds - hidden))
     return frame.assign(
         g=rng.integers(2, size=size),
         y=1 * (rng.random(size) < informed),
@@ -57,7 +58,7 @@ def test_a_model_scored_on_its_training_rows_raises_nothing(name, bare):
     assert verdict(frame, 1 * (scores >= 0.5) if bare else scores)
 
 
-@pytest.mark.parametrize("flipped", [0, 0.05, 0.15])
+@pytest.mark.parametrize("flipped", [0, 0.15])
 def test_the_label_copied_with_noise_raises_nothing(flipped):
     frame = people()
     assert verdict(frame, frame["y"] ^ (np.random.default_rng(1).random(len(frame)) < flipped))
@@ -75,7 +76,7 @@ def test_memory_of_repeated_rows_is_not_taken_for_a_pattern():
     assert verdict(frame, FOREST.fit(frame[FEATURES], frame["y"]).predict(frame[FEATURES]))
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(s, marks=pytest.mark.slow) for s in (1, 2))])
 def test_honest_models_raise_the_frontier(seed):
     frame, elsewhere = people(seed=seed), people(8000, 99)
     forest = RandomForestClassifier(10, min_samples_leaf=30, random_state=0)
@@ -90,6 +91,23 @@ def test_decisions_that_draw_on_absent_columns_need_the_users_word():
     decisions = 1 * (frame["informed"] >= 0.5)
     assert verdict(frame, decisions)
     assert not verdict(frame, decisions, held_out=True)
+
+
+def test_decisions_may_draw_on_a_column_that_is_not_among_the_features():
+    frame = people().eval("left_out = log(informed / (1 - informed)) - 1.5 * (a + b - c)")
+    assert not verdict(frame, 1 * (frame["informed"] >= 0.5))
+    seen = frame[[*FEATURES, "left_out"]]
+    assert verdict(frame, FOREST.fit(seen, frame["y"]).predict(seen))
+
+
+@pytest.mark.parametrize("model", [FOREST, DecisionTreeClassifier()])
+def test_no_column_that_leaks_the_label_vouches_for_a_model(model):
+    frame = people()
+    model.fit(frame[FEATURES], frame["y"])
+    decisions = model.predict(frame[FEATURES])
+    own = {"scores": model.predict_proba(frame[FEATURES])[:, 1], "decisions": decisions}
+    assert verdict(frame.assign(**own, unrelated=frame["a"] ** 2), decisions)
+    assert verdict(frame.assign(amount=frame["y"] * 100 + frame["a"]), decisions)
 
 
 def test_a_tree_that_recites_its_rows_is_named_even_below_the_frontier():

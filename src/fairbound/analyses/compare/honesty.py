@@ -2,9 +2,10 @@
 
 Skill is a pattern in the columns, which other rows can teach. What a model has memorised of one
 row's label, or been leaked of it, no other row can teach. Nor can they teach what it knows from
-columns that the table lacks, so only probabilities that look honest may draw on those.
+columns that the data lacks, so only probabilities that look honest may draw on those.
 """
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -15,12 +16,20 @@ from fairbound.analyses.fit import Fit
 from fairbound.analyses.quantities import weighted_mean
 from fairbound.analyses.result import Interval
 from fairbound.arrays import Floats
-from fairbound.data.rows import Rows
+from fairbound.data import Predictions, load
+from fairbound.data.rows import Column, Rows
+from fairbound.data.sources.files import find_files
+from fairbound.errors import InputError
+
+Source = tuple[object, Predictions]
+"""The `data` and `predictions` that a table was read from."""
 
 # How many standard errors count as clear evidence.
 _CLEAR = 2.5
 # Chance brings one honest model in 60 within this many standard errors of perfect calibration.
 _UNCANNY = 0.02
+# With more columns the lead is long, so a replica must come within this share of it.
+_MATCHED = 0.2
 # No honest model is taken to make under this share of the errors that the frontier makes.
 _TOO_FEW_ERRORS = 0.25
 # Fewer distinct scores than this may all match their rows by luck.
@@ -31,37 +40,85 @@ _MOST_VOTERS = 64
 
 
 class Examiner:
-    """Judges the models of one table."""
+    """Judges the models of one table. Its `source` may have more columns than the features."""
 
-    def __init__(self, fit: Fit, threshold: float) -> None:
-        self._fit, self._threshold = fit, threshold
+    def __init__(self, fit: Fit, threshold: float, source: Source | None) -> None:
+        self._fit, self._threshold, self._source = fit, threshold, source
+        self._accuracies: dict[Rows, float] = {}
 
     def looks_in_sample(self, model: Model, frontier: Interval) -> bool:
         """Whether the model should not be believed, given the `frontier` at its violation."""
         if _recites_its_rows(model):
             return True
-        return _needs_proof(model, frontier) and not self._can_be_taught(model, frontier)
+        return _needs_proof(model, frontier) and not (
+            self._is_taught_by_features(model, frontier)
+            or self._is_taught_by_other_columns(model, frontier)
+        )
 
-    def _can_be_taught(self, model: Model, frontier: Interval) -> bool:
+    def _is_taught_by_features(self, model: Model, frontier: Interval) -> bool:
         """Whether a replica that learns the decisions on other rows keeps half of their lead.
 
         The lead is over the frontier, or over the same trees taught by the labels if they do
         better. Otherwise a pattern that the estimator missed would hide what was memorised.
         """
         rows = self._fit.dataset.rows()
-        decision = decide(rows.predictions[model.name], rows.favorable, self._threshold)
-        replica = replicated(rows, decision, self._fit.options.seed)
-        losses = 1.0 * (decision == rows.label) - (replica == rows.label)
+        losses = self._losses(rows, model)
         if _standard_errors(rows, losses) < _CLEAR:
             return True
-        lead = model.accuracy.value - max(frontier.value, self._taught_by_labels)
+        lead = model.accuracy.value - max(frontier.value, self._taught_by_labels(rows))
         return weighted_mean(losses, rows.weight) < lead / 2
 
+    def _is_taught_by_other_columns(self, model: Model, frontier: Interval) -> bool:
+        """Whether a replica matches the model once it sees what `features` leaves out."""
+        if _is_flawless(model, frontier) or (rows := self._wider_rows) is None:
+            return False
+        loss = weighted_mean(self._losses(rows, model), rows.weight)
+        if loss >= _MATCHED * (model.accuracy.value - frontier.value):
+            return False
+        # A column that gives the label away would explain any memory of it.
+        return 1 - self._taught_by_labels(rows) > (1 - model.accuracy.value) / 2
+
+    def _losses(self, rows: Rows, model: Model) -> Floats:
+        """1 on rows where only the model is right, and -1 where only its replica is."""
+        decision = decide(rows.predictions[model.name], rows.favorable, self._threshold)
+        replica = replicated(rows, decision, self._fit.options.seed)
+        return np.asarray(1.0 * (decision == rows.label) - (replica == rows.label))
+
+    def _taught_by_labels(self, rows: Rows) -> float:
+        """The accuracy of the replica's trees when they learn the labels."""
+        if rows not in self._accuracies:
+            guess = replicated(rows, rows.label, self._fit.options.seed)
+            self._accuracies[rows] = weighted_mean(1.0 * (guess == rows.label), rows.weight)
+        return self._accuracies[rows]
+
     @cached_property
-    def _taught_by_labels(self) -> float:
-        rows = self._fit.dataset.rows()
-        guess = replicated(rows, rows.label, self._fit.options.seed)
-        return weighted_mean(1.0 * (guess == rows.label), rows.weight)
+    def _wider_rows(self) -> Rows | None:
+        """The rows with the data's other columns too, or None if there are none to be had."""
+        options, own = self._fit.options, self._fit.dataset.rows()
+        if self._source is None or options.features is None:
+            return None
+        data, predictions = self._source
+        if not all(file.path.is_file() for file in find_files(data) or ()):
+            return None  # A pipe cannot be read again.
+        try:
+            rows = load(data, replace(options, features=None), predictions=predictions).rows()
+        except InputError:
+            # Columns that nobody asked for need not be readable.
+            return None
+        features = {column.name for column in own.columns}
+        kept = [c for c in rows.columns if c.name in features or not _may_be_scores(c, rows)]
+        return replace(rows, columns=tuple(kept)) if len(kept) > len(features) else None
+
+
+def _may_be_scores(column: Column, rows: Rows) -> bool:
+    """Another model's output would teach a replica whatever that model has memorised."""
+    if column.numbers is not None and ((column.numbers >= 0) & (column.numbers <= 1)).all():
+        return True
+    return set(column.levels) <= set(rows.labels)
+
+
+def _is_flawless(model: Model, frontier: Interval) -> bool:
+    return 1 - model.accuracy.value < _TOO_FEW_ERRORS * (1 - frontier.value)
 
 
 def _needs_proof(model: Model, frontier: Interval) -> bool:
@@ -78,7 +135,7 @@ def _needs_proof(model: Model, frontier: Interval) -> bool:
     is_maximum_likelihood = has_small_leaves and abs(modesty) < _UNCANNY
     # Votes of nearest neighbours are calibrated even where a row votes for itself.
     are_votes = len(distinct) <= _MOST_VOTERS and distinct[0] == 0 and distinct[-1] == 1
-    is_flawless = 1 - accuracy < _TOO_FEW_ERRORS * (1 - frontier.value)
+    is_flawless = _is_flawless(model, frontier)
     return accuracy > frontier.high and bool(is_maximum_likelihood or are_votes or is_flawless)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from fairbound.analyses.arguments import check_share
 from fairbound.analyses.compare.disparity import disparity_of
-from fairbound.analyses.compare.honesty import Examiner
+from fairbound.analyses.compare.honesty import Examiner, Source
 from fairbound.analyses.compare.model import Model
 from fairbound.analyses.compare.placement import Placement, alphas_through, place
 from fairbound.analyses.fit import Fit, fit_table
@@ -137,6 +137,7 @@ def compare(
         threshold=threshold,
         exempt=exempt,
         held_out=held_out,
+        source=(data, predictions),
     )
 
 
@@ -148,8 +149,12 @@ def compare_of(
     threshold: float = 0.5,
     exempt: str | Sequence[str] = (),
     held_out: bool = False,
+    source: Source | None = None,
 ) -> Comparison:
-    """`compare` on a table that is already fitted, with its predictions."""
+    """`compare` on a table that is already fitted, with its predictions.
+
+    The `source` is read again only if a model's lead needs other columns to explain it.
+    """
     request = check_request(fairness=fairness, use_sensitive=use_sensitive)
     threshold, rows = check_share("threshold", threshold), fit.estimator.rows
     if not rows.predictions:
@@ -159,7 +164,7 @@ def compare_of(
     models = [
         Model(rows, name, threshold, request.fairness, curve.judged) for name in rows.predictions
     ]
-    curve, placements = place(curve, models, None if held_out else Examiner(fit, threshold))
+    curve, placements = place(curve, models, None if held_out else Examiner(fit, threshold, source))
     by_name = dict(zip(rows.predictions, placements, strict=True))
     frontier = describe(fit, curve, alphas_through(curve, models))
     warnings = [*frontier.about["warnings"], *_warnings(by_name)]
