@@ -9,20 +9,15 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from fairbound.analyses.classifier import FairClassifier
-from fairbound.arrays import Floats
+from fairbound.arrays import Codes, Floats
 from fairbound.studies.interventions.opportunity import fit_thresholds
 from fairbound.studies.interventions.projection import fit_projection
+from fairbound.studies.interventions.reduction import reduction_chances
 from fairbound.studies.interventions.trial import Trial
 from fairbound.studies.interventions.withholding import fit_withholding
 
 Settings = Iterator[tuple[str, Floats]]
 
-_MOMENTS = {
-    "demographic_parity": "DemographicParity",
-    "equalized_odds": "EqualizedOdds",
-    "equal_opportunity": "TruePositiveRateParity",
-    "accuracy_equality": "ErrorRateParity",
-}
 # Thresholding a tight projection can overshoot, so its least gap is often at a loose ratio.
 _RATIOS = (0.001, 0.02, 0.05, 0.075, 0.1, 0.125, 0.15, 0.2)
 _MISS_WEIGHTS = {"false negatives": 1.0, "both errors": 0.5, "false positives": 0.0}
@@ -49,14 +44,9 @@ def _base(trial: Trial, _fairness: str, _tolerances: Sequence[float]) -> Setting
 
 def _reduction(trial: Trial, fairness: str, tolerances: Sequence[float]) -> Settings:
     """Agarwal et al. (2018). A tolerance bounds each group's distance from the overall rate."""
-    from fairlearn import reductions
-
-    rows, seen = trial.rows, trial.train
-    for tolerance in tolerances:
-        moment = getattr(reductions, _MOMENTS[fairness])(difference_bound=tolerance)
-        found = reductions.ExponentiatedGradient(trial.model, moment)
-        found.fit(trial.matrix[seen], _positive(trial), sensitive_features=rows.group[seen])
-        yield f"{tolerance:g}", _binary(trial, found._pmf_predict(trial.matrix[trial.test])[:, 1])
+    chances = reduction_chances(trial, fairness, tolerances)
+    for tolerance, chance in zip(tolerances, chances, strict=True):
+        yield f"{tolerance:g}", _binary(trial, chance)
 
 
 def _fair_projection(
@@ -87,7 +77,7 @@ def _eq_odds(trial: Trial, _fairness: str, _tolerances: Sequence[float]) -> Sett
     """Hardt et al. (2016), who derive it both from a model's decisions and from its scores."""
     from fairlearn.postprocessing import ThresholdOptimizer
 
-    rows, positive = trial.rows, _positive(trial)
+    rows, positive = trial.rows, trial.is_favorable
     seen_group, new_group = rows.group[trial.train], rows.group[trial.test]
     # Fairlearn refuses a group with one label, so such a group keeps the base model's decisions.
     both = np.intersect1d(seen_group[positive == 0], seen_group[positive == 1])
@@ -100,15 +90,25 @@ def _eq_odds(trial: Trial, _fairness: str, _tolerances: Sequence[float]) -> Sett
             )
             scores = shown(trial.train_scores[seen])[:, [rows.favorable]]
             found.fit(scores, positive[seen], sensitive_features=seen_group[seen])
-            scores = shown(trial.test_scores[new])[:, [rows.favorable]]
-            chance[new] = found._pmf_predict(scores, sensitive_features=new_group[new])[:, 1]
+            scores = shown(trial.test_scores[new])[:, rows.favorable]
+            chance[new] = _expected(found, scores, new_group[new])
         yield setting, _binary(trial, chance)
+
+
+def _expected(optimizer: Any, score: Floats, group: Codes) -> Floats:
+    """The chance that a ThresholdOptimizer says yes, of which its `predict` gives only a draw."""
+    chance = np.zeros(len(score))
+    for code, rule in optimizer.interpolated_thresholder_.interpolation_dict.items():
+        own = score[group == code]
+        mixed = rule.p0 * rule.operation0(own) + rule.p1 * rule.operation1(own)
+        chance[group == code] = mixed + rule.p_ignore * (rule.prediction_constant - mixed)
+    return chance
 
 
 def _cal_eq_odds(trial: Trial, _fairness: str, _tolerances: Sequence[float]) -> Settings:
     rows = trial.rows
     seen, new = trial.train_scores[:, rows.favorable], trial.test_scores[:, rows.favorable]
-    outcomes = _positive(trial) == 1, rows.group[trial.train], len(rows.groups)
+    outcomes = trial.is_favorable == 1, rows.group[trial.train], len(rows.groups)
     for setting, miss_weight in _MISS_WEIGHTS.items():
         found = fit_withholding(seen, *outcomes, miss_weight=miss_weight)
         yield setting, _binary(trial, found.chance(new, rows.group[trial.test]))
@@ -135,11 +135,6 @@ def _fair_classifier(trial: Trial, fairness: str, tolerances: Sequence[float]) -
 
 def _likeliest(scores: Floats) -> Floats:
     return np.asarray(np.eye(scores.shape[1])[scores.argmax(axis=1)])
-
-
-def _positive(trial: Trial) -> Any:
-    """Whether each training row has the favourable label, as 0 or 1."""
-    return 1 * (trial.rows.label[trial.train] == trial.rows.favorable)
 
 
 def _binary(trial: Trial, chance: Floats) -> Floats:

@@ -34,6 +34,11 @@ class Trial:
     held_out: bool
 
     @property
+    def is_favorable(self) -> Indices:
+        """Whether each training row has the favourable label, as 0 or 1."""
+        return np.asarray(self.rows.label[self.train] == self.rows.favorable, np.int64)
+
+    @property
     def inner_splits(self) -> list[tuple[Indices, Indices]]:
         """Pairs of training and validation positions in `train`."""
         inside = (self.inner_fold == number for number in np.unique(self.inner_fold))
