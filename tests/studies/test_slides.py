@@ -28,9 +28,33 @@ def test_the_missing_value_frontier_is_within_a_point_of_the_authors(shared):
     result = slides(compas=shared / "reference/frontier_compas.csv.gz", figures=[3], methods=[])
     in_sample = [run for run in result.runs if not run["held_out"]]
     assert len(in_sample) == 6
+    drawn = [curve for axes in result.plot().axes[::2] for curve in axes.get_lines()]
+    plotted = {(curve.get_ydata()[0], curve.get_ydata()[-1]) for curve in drawn}
     for run in in_sample:
         ours = run["other_draws"]["strictest"], run["other_draws"]["unconstrained"]
-        assert ours == pytest.approx(PUBLISHED[run["table"]][run["missing"]], abs=0.01)
+        theirs = PUBLISHED[run["table"]][run["missing"]]
+        assert ours == pytest.approx(theirs, abs=0.01)
+        assert ours in plotted
+        assert (run["authors"]["strictest"], run["authors"]["unconstrained"]) == theirs
+
+
+def test_the_forests_fit_their_rows_as_the_authors_do(shared):
+    compas = compas_table(shared / "reference/frontier_compas.csv.gz")
+    for table, theirs in ((adult_table(), 0.842), (compas, 0.769)):
+        features, label = pd.get_dummies(table.frame.iloc[:, :-1]), table.frame.iloc[:, -1]
+        forest = table.forest.set_params(random_state=0).fit(features, label)
+        assert forest.score(features, label) == pytest.approx(theirs, abs=0.003)
+
+
+@pytest.mark.slow
+def test_the_number_of_processes_changes_nothing(monkeypatch):
+    def run(count):
+        monkeypatch.setenv("FAIRBOUND_THREADS", count)
+        return slides(figures=[2], methods=["lev_eq_opp"])
+
+    alone = run("1")
+    assert run("2").to_dict() == alone.to_dict()
+    assert "LevEqOpp 5.9, 84.0%" in " ".join(repr(alone).split())
 
 
 @pytest.mark.slow

@@ -98,7 +98,7 @@ def slides(
     Args:
         compas: ProPublica's compas-scores-two-years.csv, or the authors' binned table.
         adult: The authors' binned table. By default it is rebuilt from the bundled data.
-        figures: By default all three. Reduction makes each take minutes.
+        figures: By default all three, which take a few minutes.
     """
     from fairbound.studies.slides import slides as redraw
 

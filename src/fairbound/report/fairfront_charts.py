@@ -99,12 +99,16 @@ def _frontier_curve(title: str, run: Document, colour: int, outcomes: Sequence[D
     tightest = [_tightest(own)["violation"] for _, own in _by_method(outcomes)]
     bases = [outcome["violation"] for outcome in outcomes if outcome["method"] == "base"]
     reach = 1.1 * max([frontier["binding_alpha"], *tightest, *bases, 0.01])
-    drawn = sorted((p for p in frontier["points"] if p["alpha"] < reach), key=lambda p: p["alpha"])
+    mean = run.get("other_draws", {}).get("points")
+    drawn = [point for point in mean or frontier["points"] if point["alpha"] < reach]
+    drawn.sort(key=lambda point: point["alpha"])
     if not frontier["limits"]:
-        drawn.append({**frontier["unconstrained"], "alpha": min(reach, 1.0)})
+        drawn.append(
+            {**(mean[-1] if mean else frontier["unconstrained"]), "alpha": min(reach, 1.0)}
+        )
     x, y, low, high = ([p[key] for p in drawn] for key in ("alpha", "accuracy", "low", "high"))
     # A counted frontier is exact for the rows that the models are scored on.
-    return Curve(title, x, y, *((y, y) if frontier["exact"] else (low, high)), colour)
+    return Curve(title, x, y, *((y, y) if frontier["exact"] and not mean else (low, high)), colour)
 
 
 def _method_curve(title: str, outcomes: Sequence[Document], colour: int) -> Curve:
@@ -147,25 +151,46 @@ def _outcome_table(title: str, outcomes: Sequence[Document], protocol: str) -> T
 
 
 def _slides_table(title: str, runs: Sequence[Document]) -> Table:
+    """Each in-sample run, between the authors' figures and the held-out run."""
     rows = []
-    for run in runs:
-        panel = _panel_name(run) + (f", {_share(run['missing'])}" if run["missing"] else "")
-        strictest, free = run["frontier"]["points"][0], run["frontier"]["unconstrained"]
-        rows.append((panel, "Frontier", "0.0", "", percent(strictest["accuracy"])))
-        rows.append(
-            ("", "Frontier, free", points(free["violation"]), "", percent(free["accuracy"]))
-        )
-        if mean := run.get("other_draws"):
-            ends = f"{percent(mean['strictest'])}, {percent(mean['unconstrained'])}"
-            rows.append(("", f"Both, {mean['draws']} more draws", "", "", ends))
-        for o in (_tightest(own) for _, own in _by_method(run["outcomes"])):
-            gaps = points(o["violation"]), points(o["resampled_violation"])
-            rows.append(("", o["title"], *gaps, percent(o["accuracy"])))
+    held_out = (run for run in runs if run["held_out"])
+    for seen, new in zip((run for run in runs if not run["held_out"]), held_out, strict=True):
+        panel = seen["table"] + (f", {_share(seen['missing'])}" if seen["missing"] else "")
+        authors = seen.get("authors")
+        ends = _ends(authors) if authors else "", _ends(seen.get("other_draws") or _own_ends(seen))
+        rows.append((panel, "Frontier", *ends, "", _ends(_own_ends(new))))
+        for (method, own), (_, other) in zip(
+            _by_method(seen["outcomes"]), _by_method(new["outcomes"]), strict=True
+        ):
+            ours, theirs = _tightest(own), authors and authors["methods"].get(method)
+            resampled = points(ours["resampled_violation"])
+            cells = _cell(theirs) if theirs else "", _cell(ours), resampled, _cell(_tightest(other))
+            rows.append(("", ours["title"], *cells))
     note = (
-        "Each method is at its least equalized-odds gap, in points. The resampled gap is the mean "
-        "over samples of 30% of the rows."
+        "The frontier's accuracy is at a gap of 0, then unconstrained. A method shows its least "
+        "equalized-odds gap, in points, and its accuracy there. The authors' gaps are means over "
+        "samples of 30% of the rows, as the resampled one is."
     )
-    return Table(title, ("Panel", "Method", "Gap", "Resampled", "Accuracy"), rows, 2, note)
+    if mean := runs[0].get("other_draws"):
+        note += (
+            f" The in-sample frontier is the mean of {mean['draws']} draws of the missing values, "
+            "and its band their range. All else rests on one more draw."
+        )
+    head = ("Table", "Method", "Authors", "In-sample", "Resampled", "Held-out")
+    return Table(title, head, rows, 2, note)
+
+
+def _own_ends(run: Document) -> Document:
+    strictest, free = run["frontier"]["points"][0], run["frontier"]["unconstrained"]
+    return {"strictest": strictest["accuracy"], "unconstrained": free["accuracy"]}
+
+
+def _ends(frontier: Document) -> str:
+    return f"{percent(frontier['strictest'])}, {percent(frontier['unconstrained'])}"
+
+
+def _cell(outcome: Document) -> str:
+    return f"{points(outcome['violation'])}, {percent(outcome['accuracy'])}"
 
 
 def _ends_with_costs(scenario: Document) -> Iterator[tuple[dict[str, Any], str]]:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from fairbound.analyses.fit import fit_table
@@ -17,12 +16,14 @@ from fairbound.errors import InputError, listed
 from fairbound.estimators.counts import Counts
 from fairbound.files import PathLike
 from fairbound.solvers.frontier import FrontierSolver, violation
+from fairbound.studies.impact.jobs import Record, run_jobs
 from fairbound.studies.interventions.plan import Plan, check_plan
 from fairbound.studies.interventions.study import USUAL
 from fairbound.studies.interventions.sweep import Sweep, curve_of, sweep
 from fairbound.studies.missingness import gaps
 from fairbound.studies.missingness.study import swept
 from fairbound.studies.people import one_row_each
+from fairbound.studies.slides.published import published
 from fairbound.studies.slides.tables import SlideTable, adult_table, compas_table
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ FIGURES = (1, 2, 3)
 _ALPHAS = (0, 0.005, 0.01, 0.02, 0.03, 0.04, 0.06, 0.08, 0.1, 0.15, 0.2, 0.3)
 _GAP_RATES = (0.1, 0.5, 0.7)
 _OTHER_GAP_RATE = 0.1
-# The authors score on resamples. Their size is assumed here, to be that of a usual test set.
+# The authors score on resamples of this share of the rows.
 _RESAMPLED_SHARE = 0.3
 _RESAMPLES = 1000
 _DRAWS = 21
@@ -83,17 +84,30 @@ def slides(
         tolerances=tolerances, use_sensitive=True, held_out=False,
     )  # fmt: skip
     tables = [adult_table(adult), *([] if compas is None else [compas_table(compas)])]
-    runs = [
-        {"table": table.name, "held_out": held_out, **run}
+    jobs = [
+        {"table": table, "plan": replace(plan, held_out=held_out), "figures": figures, "seed": seed}
         for table in tables
         for held_out in (False, True)
-        for run in _runs(table, replace(plan, held_out=held_out), figures, seed)
     ]
+    panels = run_jobs(_panel, jobs, folder=None, description="Redrawing the figures")
+    runs = [run for panel in panels for run in panel["runs"]]
     notes = [f"Skipped: {reason}" for reason in plan.obstacles(labels=2).values()]
     if compas is None:
         notes.append("COMPAS is left out, because no compas= file was given.")
     inputs = [Path(path).expanduser() for path in (compas, adult) if path is not None]
     return Slides({"seed": seed, "inputs": inputs, "warnings": notes}, runs)
+
+
+def _panel(table: SlideTable, plan: Plan, figures: Sequence[int], seed: int) -> Record:
+    """One table's runs under one protocol. Those that follow the authors' have their figures."""
+    runs = [
+        {"table": table.name, "held_out": plan.held_out, **run}
+        for run in _runs(table, plan, figures, seed)
+    ]
+    if not plan.held_out:
+        for run in runs:
+            run["authors"] = published(table.name, run["figure"], run["missing"])
+    return {"runs": runs}
 
 
 def _runs(
@@ -107,7 +121,7 @@ def _runs(
     fit = fit_table(table.frame, options)
     rng = np.random.default_rng(seed)
     people, _ = one_row_each(fit.dataset.rows(), rng)
-    forest = RandomForestClassifier(table.trees, min_samples_leaf=3)
+    forest = table.forest
 
     def planned(model: Any, *shown: str) -> Plan:
         return replace(plan, model=model, methods=tuple(m for m in plan.methods if m in shown))
@@ -137,17 +151,22 @@ def _runs(
                 for draw in range(_DRAWS)
             )
             run = record(3, swept(fit, next(draws), planned(forest, "base", "reduction"))[1], rate)
-            yield run if plan.held_out else {**run, "other_draws": _mean_ends(draws)}
+            yield run if plan.held_out else {**run, "other_draws": _mean_frontier(draws)}
 
 
-def _mean_ends(tables: Iterable[Rows]) -> dict[str, Any]:
-    """The counted frontier at alpha 0 and unconstrained, averaged over these tables.
+def _mean_frontier(tables: Iterable[Rows]) -> dict[str, Any]:
+    """The counted frontier, averaged over these tables, with the lowest and highest of them.
 
     One draw of the gaps moves it by about half a point on a table of COMPAS's size.
     """
+    alphas = [*_ALPHAS, 1]
     solvers = (
         FrontierSolver(Counts(rows).best_estimate().seeing_group().fitted) for rows in tables
     )
-    ends = [(solver.at(0).accuracy, solver.unconstrained.accuracy) for solver in solvers]
-    strictest, free = np.mean(ends, axis=0).tolist()
-    return {"draws": len(ends), "strictest": strictest, "unconstrained": free}
+    curves = np.array([[point.accuracy for point in solver.curve(alphas)] for solver in solvers])
+    points = [
+        {"alpha": alpha, "accuracy": sum(own) / len(own), "low": min(own), "high": max(own)}
+        for alpha, own in zip(alphas, curves.T.tolist(), strict=True)
+    ]
+    ends = {"strictest": points[0]["accuracy"], "unconstrained": points[-1]["accuracy"]}
+    return {"draws": len(curves), **ends, "points": points}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.ensemble import RandomForestClassifier
 
 from fairbound import datasets
 from fairbound.errors import InputError, listed
@@ -26,21 +27,23 @@ class SlideTable:
     """The last two columns of `frame` are the group and the label.
 
     `gapped` is the group that loses more values. `fill` has the bins of those columns' modes
-    that binning would change.
+    that binning would change. `forest` is the base model of the authors' code, which differs
+    between the tables.
     """
 
     name: str
     frame: pd.DataFrame
     gapped: str
     fill: Mapping[str, int]
-    trees: int
+    forest: RandomForestClassifier
 
 
 def adult_table(path: PathLike | None = None) -> SlideTable:
     """The White and Black rows of the bundled Adult, or the authors' file."""
     frame = _binned_adult() if path is None else _columns(_read(path), _ADULT, path)
     fill = {"age_bin": _bin(36, _AGE_EDGES), "hours_bin": _bin(40, _HOURS_EDGES)}
-    return SlideTable("Adult", frame, "Female", fill, trees=15)
+    forest = RandomForestClassifier(15, min_samples_leaf=3, criterion="log_loss", bootstrap=False)
+    return SlideTable("Adult", frame, "Female", fill, forest)
 
 
 def compas_table(path: PathLike) -> SlideTable:
@@ -49,7 +52,8 @@ def compas_table(path: PathLike) -> SlideTable:
     if "stay_bin" not in frame:
         frame = _binned_compas(_columns(frame, _PROPUBLICA, path))
     fill = {"age_bin": _bin(24, _AGE_EDGES), "stay_bin": 0}
-    return SlideTable("COMPAS", _columns(frame, _COMPAS, path), "African-American", fill, trees=17)
+    forest = RandomForestClassifier(17)
+    return SlideTable("COMPAS", _columns(frame, _COMPAS, path), "African-American", fill, forest)
 
 
 def _binned_adult() -> pd.DataFrame:
