@@ -3,7 +3,7 @@
 A column's values are reduced to *keys*: its levels, its distinct numbers, or fine quantile bins
 of them. Each key switches on a few inputs, in up to three blocks:
 
-- a curve, for numbers: a linear term and hat functions of the rank, at finer and finer scales;
+- a curve, for numbers: a linear term, hats of the rank at finer scales, and a step at the median;
 - an indicator of each common key, so that codes stored as integers work as well as text;
 - where keys are many, how the groups and labels fell among *other* rows with the same key.
 """
@@ -22,6 +22,7 @@ _FEW_KEYS = 24
 _FEWEST_PEOPLE = 5
 _COMMON_SHARE = 0.025
 _HAT_SCALES = (0.7, 0.5, 0.3, 0.2)
+_STEP_SCALE = 0.25
 _LINEAR_CLIP = 4.0
 _LOUDEST = 30.0
 _LEAST_STRENGTH = 2.0
@@ -141,7 +142,7 @@ def _indicators(common: Flags, size: Floats) -> Floats:
 
 
 def _curve(number: Floats, size: Floats) -> Floats:
-    """A robustly scaled linear term and a hierarchy of hats, whose finer scales count for less."""
+    """A robustly scaled linear term, hats whose finer scales count for less, and one step."""
     known = ~np.isnan(number)
     values, rank = number[known], _midranks(size[known])
     low, high = np.interp([0.02, 0.98], rank, values)
@@ -158,6 +159,8 @@ def _curve(number: Floats, size: Floats) -> Floats:
             inputs += [
                 scale * np.maximum(0, 1 - abs(2 * (position - hat) - 1)) for hat in range(2**depth)
             ]
+    if len(values) > _FEW_KEYS:
+        inputs.append(_STEP_SCALE * np.sign(rank - 0.5))
     block = np.zeros((len(number), len(inputs)))
     block[known] = np.column_stack(inputs)
     return block

@@ -16,8 +16,11 @@ _LEARNING_RATE = 0.006
 _FIRST_WEIGHTS = 0.1
 # The penalties fade with the rows, as a prior does. The lasso silences whole blocks of inputs; it
 # is strong while noise columns are still there, and then eases so as not to shrink the rest.
-_RIDGE = 10.0
-_SCREENING_LASSO, _FINAL_LASSO = 0.2, 0.12
+_RIDGE = 20.0
+_SCREENING_LASSO, _FINAL_LASSO = 0.3, 0.2
+# Columns that speak only together have no slope at first, and a full penalty would silence them
+# before they meet. So it grows over this share of the first fit.
+_LENIENT_SHARE = 0.25
 # A fit sees each row this often, beyond a start that every table needs, up to a limit.
 _EPOCHS, _STARTING_SAMPLES, _MOST_SAMPLES, _MOST_EPOCHS = 7, 180_000, 2_000_000, 150
 # Steps between returns to Python, which bounds both memory and the wait after Ctrl-C.
@@ -116,13 +119,15 @@ class FoldNetwork:
         warm_up = np.minimum(1, np.arange(1, steps + 1) / 50)
         rates = _LEARNING_RATE * warm_up * np.linspace(1, 0, steps)
         penalty = self._penalty(playing, _SCREENING_LASSO if screening else _FINAL_LASSO)
+        strictness = np.linspace(0 if screening else 1, 1 / _LENIENT_SHARE, steps).clip(max=1)
         moments = kernels.aligned_zeros(2 * len(self.weights)).reshape(2, -1, HIDDEN)
         order = self._sample(steps * BATCH)
         for done in range(0, steps, _STEPS_AT_ONCE):
             kernels.train(
                 self.weights, moments, self.inputs, playing, layout.outcome, layout.classes,
                 layout.first_class, penalty, order[done * BATCH :],
-                rates[done : done + _STEPS_AT_ONCE], done, int(self.rng.integers(2**62)),
+                rates[done : done + _STEPS_AT_ONCE], strictness[done:], done,
+                int(self.rng.integers(2**62)),
             )  # fmt: skip
 
     def _sample(self, count: int) -> Indices:

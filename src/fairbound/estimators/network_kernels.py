@@ -24,6 +24,9 @@ _LEAST_ACTIVITY = np.where(np.arange(HIDDEN) < LINEAR_UNITS, -np.inf, 0).astype(
 _LOWEST_LOGIT = np.float32(-16)
 # A column seldom moves one (group, label) pair alone, so such weights pay this many times more.
 _RIDGE_ON_REST = 10
+# An input's penalty halves at this squared norm and fades beyond, so that one which has proved
+# itself is hardly shrunk. Sharp edges need that.
+_LARGE_SQUARE = 0.25
 
 
 class Inputs(NamedTuple):
@@ -93,21 +96,33 @@ def logits(hidden: Singles, heads: Singles, model: Codes, classes: int) -> Singl
 
 
 @repeatable_kernel
+def _square(weights: Singles) -> np.float32:
+    total = np.float32(1e-6)
+    for place in range(len(weights)):
+        total += weights[place] * weights[place]
+    return total
+
+
+@repeatable_kernel
 def _adam_step(
-    weights: Singles, gradient: Singles, moments: Singles, penalty: Penalty, rate: float, step: int
+    weights: Singles,
+    gradient: Singles,
+    moments: Singles,
+    penalty: Penalty,
+    strictness: float,
+    rate: float,
+    step: int,
 ) -> None:
     """Apply and clear the batch's summed `gradient`. `moments` is [2, row, HIDDEN]."""
     size = np.float32(rate * math.sqrt(1 - 0.99**step) / (1 - 0.9**step))
-    flat, slopes = weights.reshape(-1), gradient.reshape(-1)
-    means, powers = moments[0].reshape(-1), moments[1].reshape(-1)
+    flat = weights.reshape(-1)
     for block in range(len(penalty.first)):
-        span = slice(penalty.first[block] * HIDDEN, penalty.last[block] * HIDDEN)
-        own = flat[span]
-        square = np.float32(1e-6)
-        for place in range(len(own)):
-            square += own[place] * own[place]
-        decay = np.float32(penalty.ridge[block] + penalty.lasso[block] / math.sqrt(square))
-        _adam_update(own, slopes[span], means[span], powers[span], decay, size)
+        first, last = penalty.first[block], penalty.last[block]
+        norm = math.sqrt(_square(flat[first * HIDDEN : last * HIDDEN]))
+        decay = strictness * (penalty.ridge[block] + penalty.lasso[block] / norm)
+        for row in range(first, last):
+            own = np.float32(decay / (1 + _square(weights[row]) / _LARGE_SQUARE))
+            _adam_update(weights[row], gradient[row], moments[0, row], moments[1, row], own, size)
 
 
 @repeatable_kernel
@@ -130,9 +145,10 @@ def _adam_update(
 
 
 @repeatable_kernel
-def _penalise_classes(head: Singles, gradient: Singles, classes: int, penalty: Penalty) -> None:
+def _penalise_classes(
+    head: Singles, gradient: Singles, classes: int, labels: int, ridge: float
+) -> None:
     """Add the gradient of the classes' ridge to a batch's summed `gradient`."""
-    labels = penalty.labels
     groups = classes // labels
     # The mean weights of each group, then of each label, then of all classes.
     means = np.zeros((groups + labels + 1, HIDDEN), np.float32)
@@ -148,7 +164,7 @@ def _penalise_classes(head: Singles, gradient: Singles, classes: int, penalty: P
             of_label = means[groups + outcome % labels, unit] - overall
             rest = head[outcome, unit] - overall - of_group - of_label
             slope = overall + of_group / labels + of_label / groups + _RIDGE_ON_REST * rest
-            gradient[outcome, unit] += BATCH * penalty.effect_ridge * slope
+            gradient[outcome, unit] += BATCH * ridge * slope
 
 
 @repeatable_kernel
@@ -163,10 +179,14 @@ def train(
     penalty: Penalty,
     order: Indices,
     rates: Floats,
+    strictness: Floats,
     steps_done: int,
     seed: int,
 ) -> None:
-    """Take one step at each of `rates`, on the next batch of `order`, under random masks."""
+    """Take one step at each of `rates`, on the next batch of `order`, under random masks.
+
+    `strictness[step]` scales the whole penalty.
+    """
     gradient = np.zeros(weights.shape, np.float32)
     hidden = np.empty((BATCH, HIDDEN), np.float32)
     head, only_model = weights[first_class:], np.zeros(BATCH, np.int32)
@@ -188,8 +208,11 @@ def train(
         _to_errors(error, outcome, batch)
         _back_to_hidden(error, hidden, head, gradient[first_class:])
         _add_rows(gradient, source[:count], hidden, slot, scale)
-        _penalise_classes(head, gradient[first_class:], classes, penalty)
-        _adam_step(weights, gradient, moments, penalty, rates[step], steps_done + step + 1)
+        strict = strictness[step]
+        _penalise_classes(
+            head, gradient[first_class:], classes, penalty.labels, strict * penalty.effect_ridge
+        )
+        _adam_step(weights, gradient, moments, penalty, strict, rates[step], steps_done + step + 1)
 
 
 @repeatable_kernel
