@@ -46,3 +46,10 @@ def test_edges_do_not_depend_on_the_scale_of_the_weights(mass, scale):
     edges = quantile_edges(numbers, mass, 5)
     assert 1 < len(edges) < 5
     np.testing.assert_equal(edges, quantile_edges(numbers, mass * scale, 5))
+
+
+@pytest.mark.parametrize("options", [{"cuts": {"x": [0.1, 0.3, 0.7, 1e300]}}, {"bins": 4}])
+def test_single_floats_fall_where_their_decimals_do(options):
+    x = np.round(np.random.default_rng(0).random(500), 1)
+    (single, sizes), (double, expected) = (feature(x.astype(t), **options) for t in "fd")
+    assert (single.levels, sizes) == (double.levels, expected)

@@ -12,9 +12,10 @@ from fairbound.errors import InputError
 
 # Sums of weights that should tie may differ in their last bits when the weights are rescaled.
 _TIE = 1e-9
+_LARGEST_SINGLE = float(np.finfo(np.float32).max)
 
 
-def quantile_edges(numbers: Floats, mass: Floats, bins: int) -> Floats:
+def quantile_edges(numbers: Floats, mass: Floats, bins: int, *, single: bool = False) -> Floats:
     """Edges for bins of equal weight, given the weight of each distinct number.
 
     A value that outweighs a bin, such as the zero of a column that is mostly zeros, counts as
@@ -27,16 +28,24 @@ def quantile_edges(numbers: Floats, mass: Floats, bins: int) -> Floats:
     reached = np.cumsum(np.minimum(mass, share))
     last = np.unique(np.searchsorted(reached, share * np.arange(1, bins) * (1 - _TIE)))
     last = last[last < len(numbers) - 1]
-    return np.array([_roundest(*numbers[at : at + 2].tolist()) for at in last.tolist()])
+    return np.array([_roundest(*numbers[at : at + 2].tolist(), single) for at in last.tolist()])
 
 
-def _roundest(low: float, high: float) -> float:
+def _roundest(low: float, high: float, single: bool) -> float:
     """The number with the fewest decimals from `low` up to, but not including, `high`."""
+    written = float(str(np.float32(low))) if single else low
     for decimals in range(16 if abs(low) < 1e15 else 0):
-        edge: float = math.ceil(low * 10**decimals - _TIE) / 10**decimals
-        if low <= edge < high:
+        edge: float = math.ceil(written * 10**decimals - _TIE) / 10**decimals
+        if low <= upper_limits(np.array(edge), single=single) < high:
             return edge + 0.0
     return low
+
+
+def upper_limits(edges: Floats, *, single: bool) -> Floats:
+    """The largest number that falls below each edge. As a `single` float, 0.1 is a little more."""
+    if not single:
+        return edges
+    return np.maximum(edges, edges.clip(-_LARGEST_SINGLE, _LARGEST_SINGLE).astype(np.float32))
 
 
 def width_edges(lowest: float, highest: float, bins: int) -> Floats:
@@ -57,9 +66,10 @@ def given_edges(name: str, points: Sequence[float | str], values: Values) -> Flo
     return np.unique(edges)
 
 
-def bin_sizes(numbers: Floats, edges: Floats) -> Indices:
-    """How many of the ascending `numbers` fall in each bin."""
-    ends = np.concatenate(([0], numbers.searchsorted(edges, side="right"), [len(numbers)]))
+def bin_sizes(values: Values, edges: Floats) -> Indices:
+    """How many of a column's different numbers fall in each bin."""
+    numbers, limits = values.numbers, upper_limits(edges, single=values.reading.single)
+    ends = np.concatenate(([0], numbers.searchsorted(limits, side="right"), [len(numbers)]))
     return ends[1:] - ends[:-1]
 
 
@@ -71,6 +81,6 @@ def cut(values: Values, edges: Floats) -> tuple[Codes, list[str]]:
     marks = [values.spell(edge) for edge in edges.tolist()]
     names = [f"({low}, {high}]" for low, high in pairwise(marks)]
     names = [f"≤ {marks[0]}", *names, f"> {marks[-1]}"] if marks else ["any"]
-    sizes = bin_sizes(values.numbers, edges)
+    sizes = bin_sizes(values, edges)
     used = np.flatnonzero(sizes)
     return np.repeat(np.arange(len(used), dtype=np.int32), sizes[used]), [names[at] for at in used]

@@ -119,7 +119,7 @@ def _column_notes(name: str, values: Values) -> list[str]:
 
 
 def _feature(name: str, values: Values, edges: Floats | None) -> Feature:
-    coarse = edges is not None and bool((bin_sizes(values.numbers, edges) > 1).any())
+    coarse = edges is not None and bool((bin_sizes(values, edges) > 1).any())
     return Feature(name, values.reading, edges, coarse)
 
 
@@ -134,4 +134,4 @@ def _edges(
     if options.binning == "width":
         return width_edges(numbers[0], numbers[-1], options.bins)
     mass = population.totals(values.index, len(numbers))[: len(numbers)]
-    return quantile_edges(numbers, mass, options.bins)
+    return quantile_edges(numbers, mass, options.bins, single=values.reading.single)

@@ -35,6 +35,21 @@ def test_numbers_in_their_usual_spellings(cells, numbers):
     np.testing.assert_equal(values.per_row(), numbers)
 
 
+def test_many_amounts_in_one_measure_are_numbers():
+    months = [f"{count} month{'s' * (count > 1)}" for count in range(1, 300)]
+    values = read([*months, "1,000.5 Months", "unknown"])
+    np.testing.assert_equal(values.per_row(), [*range(1, 300), 1000.5, np.nan])
+    assert read_column(pa.array(["7 months", "8"]), values.reading).per_row().tolist() == [7, 8]
+
+
+@pytest.mark.parametrize(
+    ("spelling", "count", "other"),
+    [("{} months", 5, []), ("{} kg", 50, ["3 lb"]), ("{}k", 50, ["900"]), ("{:04}A", 50, [])],
+)
+def test_few_mixed_or_padded_amounts_stay_categories(spelling, count, other):
+    assert read([*map(spelling.format, range(count)), *other]).kind == "category"
+
+
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1))
 def test_any_printed_float_reads_back(numbers):
     numbers = [number for number in numbers if not 1e15 <= abs(number) < 1e16]

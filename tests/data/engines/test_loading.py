@@ -54,6 +54,14 @@ def test_a_continuous_sensitive_column_is_cut_in_the_engine(lazy, large, assert_
     assert dataset.rows().groups == ("≤ -5.5", "(-5.5, 700]", "> 700")
 
 
+def test_single_floats_and_measures_are_binned_as_in_memory(lazy, large, assert_counts_as_local):
+    tenths = (large["row id"] % 11 / 10).astype(np.float32)
+    term = (large["row id"] % 60).astype(str) + " months"
+    frame = large[["label"]].assign(group=tenths, x=tenths.to_numpy()[::-1], term=term)
+    dataset = assert_counts_as_local(lazy(frame), frame, cuts={"group": [0.1], "x": [0.1, 0.3]})
+    assert dataset.sizes("rows")[0].sum() == (large["row id"] % 11 < 2).sum()
+
+
 def test_dates_of_every_type_are_binned_in_the_engine(lazy, large, assert_counts_as_local):
     opened = large["opened"]
     frame = large[["group", "label"]].assign(

@@ -30,6 +30,7 @@ _FIRST_DAY, _LAST_DAY = -719_162, 2_932_896
 def read_column(raw: Raw, reading: Reading, keep: Indices | None = None) -> Values:
     """Type the rows of `raw` that `keep` lists, or all of them."""
     if isinstance(raw, np.ndarray):
+        reading = replace(reading, single=True) if raw.dtype == np.float32 else reading
         return _read_numbers(raw if keep is None else raw.take(keep), reading)
     if pa.types.is_nested(raw.type):
         rows = len(raw if keep is None else keep)
@@ -43,6 +44,8 @@ def read_column(raw: Raw, reading: Reading, keep: Indices | None = None) -> Valu
         if pa.types.is_timestamp(raw.type) or pa.types.is_date(raw.type):
             return _read_numbers(_kept(_days(raw), keep), reading, dates=True)
         return _read_numbers(_kept(_days(raw) * SECONDS_A_DAY, keep), reading)
+    if pa.types.is_float32(raw.type):
+        reading = replace(reading, single=True)
     if _is_quantity(raw) or (reading.kind == "number" and pa.types.is_integer(raw.type)):
         return _read_numbers(_kept(as_numpy(raw), keep), reading)
     return _read_text(raw, reading, keep)

@@ -21,6 +21,7 @@ _NOTATIONS = {
 _TO_PLAIN = {mark: str.maketrans(mark, ".", grouping) for mark, grouping in _GROUPING.items()}
 _DECORATION = " $€£¥₹%"
 _PADDED_CODE = re.compile(r"0\d+")
+_MEASUREMENT = re.compile(r"(.*\d) ?([^\W\d_]{1,12})")
 
 
 def read_number(word: str, decimal: str) -> float:
@@ -56,6 +57,18 @@ def likeliest_decimal(words: Iterable[str], default: str) -> str:
         if "," in word or "." in word
     )
     return default if lead == 0 else "." if lead > 0 else ","
+
+
+def split_measure(word: str) -> tuple[str, str | None]:
+    """A tidy word's amount, and what that is measured in, if it ends in letters.
+
+    >>> split_measure("36 Months"), split_measure("1 month"), split_measure("36")
+    (('36', 'month'), ('1', 'month'), ('36', None))
+    """
+    if (found := _MEASUREMENT.fullmatch(word)) is None:
+        return word, None
+    measure = found[2].lower()
+    return found[1], measure.removesuffix("s") if len(measure) > 2 else measure
 
 
 def has_padded_codes(words: Sequence[str]) -> bool:

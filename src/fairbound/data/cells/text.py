@@ -8,7 +8,13 @@ import numpy as np
 
 from fairbound.arrays import Codes, Floats
 from fairbound.data.cells.dates import likeliest_day_first, read_date
-from fairbound.data.cells.numbers import has_padded_codes, is_number, likeliest_decimal, read_number
+from fairbound.data.cells.numbers import (
+    has_padded_codes,
+    is_number,
+    likeliest_decimal,
+    read_number,
+    split_measure,
+)
 from fairbound.data.cells.values import Reading, Values, gather
 from fairbound.data.cells.words import MISSING_AMONG_NUMBERS, folded, missing_marks, spelled, tidy
 from fairbound.errors import listed
@@ -72,13 +78,26 @@ def _recoded(words: list[str], reading: Reading) -> tuple[list[str], list[str]]:
 def _as_numbers(words: list[str], plain: int, reading: Reading) -> tuple[dict[str, float], Reading]:
     """The words that are numbers, and the reading settled on "number" if that is what they are."""
     settled = reading.kind is not None
-    if not settled and (has_padded_codes(words) or not (plain or _some_are_numbers(words))):
+    measure = reading.measured_in or (None if plain else _common_measure(words))
+    amounts = words
+    if measure is not None:
+        parts = zip(words, map(split_measure, words), strict=True)
+        amounts = [amount if own == measure else word for word, (amount, own) in parts]
+    if not settled and (has_padded_codes(amounts) or not (plain or _some_are_numbers(amounts))):
         return {}, reading
-    decimal = reading.decimal or likeliest_decimal(words, reading.usual_decimal)
-    numbers = _known(words, [read_number(word, decimal) for word in words])
+    decimal = reading.decimal or likeliest_decimal(amounts, reading.usual_decimal)
+    numbers = _known(words, [read_number(amount, decimal) for amount in amounts])
     if settled or _prevail(plain + len(numbers), words, numbers):
-        return numbers, replace(reading, kind="number", decimal=decimal)
+        return numbers, replace(reading, kind="number", decimal=decimal, measured_in=measure)
     return {}, reading
+
+
+def _common_measure(words: list[str]) -> str | None:
+    """The word after every one of many numbers, as in "36 months". A mixture is left as text."""
+    if len(words) <= _FEW_NUMBERS or not any(split_measure(w)[1] for w in _probes(words)):
+        return None
+    found = [own for amount, own in map(split_measure, words) if is_number(amount)]
+    return found[0] if len(found) > _FEW_NUMBERS and len(set(found)) == 1 else None
 
 
 def _as_dates(words: list[str], reading: Reading) -> tuple[dict[str, float], Reading, list[str]]:

@@ -23,6 +23,7 @@ class Reading:
 
     `usual_decimal` is the mark of the file's other columns, which breaks a tie. `missing` holds
     folded marks beside the usual ones, and `recode` is the user's new name for each value.
+    `measured_in` is a word that follows every number, and `single` numbers came as 32-bit floats.
     """
 
     kind: Kind | None = None
@@ -31,6 +32,8 @@ class Reading:
     day_first: bool | None = None
     missing: frozenset[str] = frozenset()
     recode: Mapping[str, object] = field(default_factory=dict)
+    measured_in: str | None = None
+    single: bool = False
 
     def number(self, word: str) -> float:
         """A number from the options, or a date if that is what the column holds; or NaN."""

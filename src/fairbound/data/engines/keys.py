@@ -15,6 +15,7 @@ from zoneinfo import ZoneInfo
 import narwhals as nw
 
 from fairbound.arrays import Floats
+from fairbound.data.bins import upper_limits
 from fairbound.data.cells.dates import EPOCH, SECONDS_A_DAY, spell_date
 from fairbound.data.cells.numbers import PLAIN
 from fairbound.data.cells.values import Reading
@@ -52,8 +53,9 @@ def binned(
         return column if reading.missing_numbers() else _binned_dates(column, dtype, edges.tolist())
     marks = reading.missing_numbers()
     inside = [math.nextafter(e, -math.inf) if e in marks else e for e in edges.tolist()]
-    inside.append(math.nextafter(edges[-1], math.inf))
-    bounds = [*edges.tolist(), LARGEST]
+    limits = upper_limits(edges, single=reading.single or dtype == nw.Float32).tolist()
+    inside.append(math.nextafter(limits[-1], math.inf))
+    bounds = [*limits, LARGEST]
     if dtype.is_numeric():
         column = column.cast(nw.Float64)
         chain = _first_bin(number, bounds, inside, column)
