@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from fairbound.analyses.classifier.posterior import seeded
-from fairbound.arrays import Flags, Floats, Indices, Singles
+from fairbound.arrays import Codes, Flags, Floats, Indices, Singles
+from fairbound.data.ranks import rank, rank_rows
 from fairbound.data.rows import Rows
 from fairbound.errors import InputError
 from fairbound.solvers.frontier import row_confusion
@@ -18,6 +19,8 @@ from fairbound.studies.impact.scores import scores
 
 METHODS = ("mean", "retrain")
 PAPER_TEST_SHARE = 0.33
+# With fewer test inputs than this, predicting equal rows again is cheaper than finding them.
+_WORTH_MERGING = 100_000
 
 
 class Trial:
@@ -41,11 +44,20 @@ class Trial:
         self._positions = list(design.players.values())
         self._train_matrix, self._test_matrix = design.matrix[self.train], design.matrix[self.test]
         self.everyone = frozenset(range(len(self._positions)))
+        self._substituted: dict[frozenset[int], Floats] = {}
 
     def substituted(self, kept: Collection[int]) -> Floats:
         """The test confusion of the whole model, when other columns are set to their means."""
-        matrix = np.where(self._inputs(kept), self._test_matrix, self._means)
-        return self._confusion(predictions(self._whole_model, matrix))
+        if (subset := frozenset(kept)) not in self._substituted:
+            matrix, place = self._test_matrix, np.arange(len(self.test), dtype=np.int32)
+            if matrix.size >= _WORTH_MERGING:
+                place, distinct = rank_rows((self._test_keys[p] for p in subset), len(matrix))
+                matrix = matrix[distinct]
+            matrix = np.where(self._inputs(kept), matrix, self._means)
+            self._substituted[subset] = self._confusion(
+                predictions(self._whole_model, matrix)[place]
+            )
+        return self._substituted[subset]
 
     def retrained(self, kept: Collection[int]) -> Floats:
         """The test confusion of a model trained on these columns alone."""
@@ -68,6 +80,16 @@ class Trial:
     @cached_property
     def _whole_model(self) -> Any:
         return self._fitted(self._train_matrix)
+
+    @cached_property
+    def _test_keys(self) -> list[tuple[Codes, int]]:
+        """For each player, a code for what the model sees in each test row, and their number."""
+        keys = []
+        for positions in self._positions:
+            inputs = (rank(self._test_matrix[:, position]) for position in positions)
+            codes, distinct = rank_rows(((own, len(seen)) for seen, own in inputs), len(self.test))
+            keys.append((codes, len(distinct)))
+        return keys
 
     @cached_property
     def _means(self) -> Singles:
