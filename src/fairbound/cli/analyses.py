@@ -121,14 +121,20 @@ def compare(
     use_sensitive: UseSensitive = False,
     threshold: Threshold = None,
     exempt: Exempt = (),
+    held_out: bool = False,
     output: Output = TERMINAL,
 ) -> None:
-    """How far each model is from the frontier, and which columns its disparity comes from."""
+    """How far each model is from the frontier, and which columns its disparity comes from.
+
+    Args:
+        held_out: Your word that no model was fitted to these rows, so any may raise the frontier.
+    """
     output.run(
         fb.compare,
         table,
         predictions=predictions,
         use_sensitive=use_sensitive,
+        held_out=held_out,
         **given(threshold=threshold, exempt=exempt),
         **frontier_options(fairness),
     )

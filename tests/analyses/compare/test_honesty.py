@@ -64,6 +64,7 @@ def test_the_label_copied_with_noise_raises_nothing(flipped):
     assert verdict(frame, frame["y"] ^ (np.random.default_rng(1).random(len(frame)) < flipped))
 
 
+@pytest.mark.slow
 def test_a_regression_with_too_many_terms_raises_nothing():
     frame = people()
     terms = np.hstack([frame[FEATURES], np.random.default_rng(1).normal(size=(len(frame), 400))])
@@ -118,6 +119,7 @@ def test_a_tree_that_recites_its_rows_is_named_even_below_the_frontier():
     assert model.epistemic_gap.value > 0
 
 
+@pytest.mark.slow
 def test_three_labels_gaps_and_categories():
     frame = people()
     band = np.array(["low", "mid", "top"])

@@ -148,9 +148,8 @@ def _modesty(model: Model) -> float:
 
 def _standard_errors(rows: Rows, terms: Floats) -> float:
     """How far the weighted mean of `terms[row]` is above 0."""
-    return (
-        weighted_mean(terms, rows.weight) / max(float(rows.variance_of_mean(terms)), 1e-24) ** 0.5
-    )
+    error = float(np.sqrt(rows.variance_of_mean(terms)))
+    return weighted_mean(terms, rows.weight) / max(error, 1e-12)
 
 
 def _recites_its_rows(model: Model) -> bool:

@@ -191,13 +191,23 @@ def audit_frontier_section(document: Document) -> Section:
 def model_findings(compare: Document) -> Iterator[Finding]:
     for model, own in list(compare["models"].items())[:_MOST_MODELS_SPOKEN]:
         gap, gain = (stated(own, key, points, " points") for key in ("violation", "epistemic_gap"))
-        yield Finding(
-            f"{points(own['epistemic_gap'])} points",
-            f"from {name(model)} up to the frontier",
+        scored = (
             f"The model {quoted(model)} has an accuracy of {stated(own, 'accuracy', percent)} and "
-            f"a gap in {criterion(compare['fairness'])} of {gap}. At that gap, a better model "
-            f"could gain {gain}.",
+            f"a gap in {criterion(compare['fairness'])} of {gap}."
         )
+        if own["looks_in_sample"]:
+            yield Finding(
+                percent(own["accuracy"]),
+                f"for {name(model)} looks too good",
+                f"{scored} Its scores look fitted to these very rows, so what a better model "
+                "could gain is not known.",
+            )
+        else:
+            yield Finding(
+                f"{points(own['epistemic_gap'])} points",
+                f"from {name(model)} up to the frontier",
+                f"{scored} At that gap, a better model could gain {gain}.",
+            )
 
 
 def models_section(compare: Document, *, with_chart: bool) -> Section:
