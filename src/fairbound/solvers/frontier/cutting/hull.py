@@ -58,7 +58,7 @@ class Hull:
         while True:
             self._forget_idle_rules()
             loss, values, prices = self._lp.maximise()
-            self._shares, distance = values[self._first_rule :], max(-loss, 0.0)
+            self._shares, distance = values[self._first_rule :], max(0.0, -loss)
             if distance < ACHIEVABLE or depth > _DEEP_ENOUGH * distance or self.passes >= last:
                 return Separation(best, depth, distance)
             priced, reach = prices[self._rows[:-1]].reshape(best.shape), prices[self._rows[-1]]

@@ -26,7 +26,7 @@ class FairChannels:
     @property
     def accuracy(self) -> Floats:
         """What each entry of a flattened channel adds to the accuracy."""
-        return self._per_entry(self.program.scores(np.zeros(len(self.program)))[None])[0]
+        return self._per_entry(self.program.scores(np.zeros(len(self.program)))[None]).ravel()
 
     def linear_program(self, gains: Floats) -> GrowingProgram:
         """Its first variables are a flattened channel, and its first rows the constraints."""
@@ -39,7 +39,7 @@ class FairChannels:
         lp.add_rows(
             np.hstack([rates - faint, -windows.T]), -faint.sum(axis=1), program.widths(self.alpha)
         )
-        lp.add_rows(np.eye(np.count_nonzero(self.shares)).repeat(program.labels, axis=1), 1.0, 1.0)
+        lp.add_rows(np.eye(len(gains) // program.labels).repeat(program.labels, axis=1), 1.0, 1.0)
         return lp
 
     def _per_entry(self, weights: Floats) -> Floats:
