@@ -124,10 +124,11 @@ def _lev_eq_opp(trial: Trial, _fairness: str, _tolerances: Sequence[float]) -> S
 def _fair_classifier(trial: Trial, fairness: str, tolerances: Sequence[float]) -> Settings:
     """It is blind unless the matrix holds the group, which its group model then simply reads."""
     rows, label = trial.rows, trial.rows.label[trial.train]
+    group = np.array(rows.groups)[rows.group[trial.train]]
     favorable = rows.favorable if rows.favorable in label else None
     found = FairClassifier(
         trial.model, fairness=fairness, alpha=1, favorable=favorable, cv=trial.inner_splits
-    ).fit(trial.matrix[trial.train], label, sensitive_features=rows.group[trial.train])
+    ).fit(trial.matrix[trial.train], label, sensitive_features=group)
     for point in found.curve(tolerances):
         decisions = point.predict_proba(trial.matrix[trial.test])
         yield f"{point.alpha:g}", decisions @ np.eye(len(rows.labels))[found.classes_]
