@@ -28,7 +28,8 @@ def quantile_edges(numbers: Floats, mass: Floats, bins: int, *, single: bool = F
     reached = np.cumsum(np.minimum(mass, share))
     last = np.unique(np.searchsorted(reached, share * np.arange(1, bins) * (1 - _TIE)))
     last = last[last < len(numbers) - 1]
-    return np.array([_roundest(*numbers[at : at + 2].tolist(), single) for at in last.tolist()])
+    around = zip(numbers[last].tolist(), numbers[last + 1].tolist(), strict=True)
+    return np.array([_roundest(low, high, single) for low, high in around])
 
 
 def _roundest(low: float, high: float, single: bool) -> float:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from fairbound.arrays import Codes, Floats
+from fairbound.arrays import Codes, Floats, Indices
 from fairbound.data.cells.values import Values
 from fairbound.data.population import Population
 from fairbound.data.ranks import examples
@@ -18,6 +18,8 @@ _MOST_REPEATS = 50
 # The fewest chance events whose absence counts as evidence.
 _TELLING = 8
 _SENTENCE_WORDS = 6
+# Values repeat less in fewer rows, so a small sample is judged as it would look with up to so many.
+_ROWS_JUDGED = 50_000
 _FREE_TEXT = "free text"
 
 _NAMED_ID = re.compile(r"(^|[\W_])((?i:id|uuid|guid))$|[a-z](Id|ID)$|^(?i:id)[\W_]")
@@ -26,16 +28,17 @@ _NAMED_PLACE = re.compile(
 )
 
 
-def why_no_feature(name: str, values: Values) -> str | None:
+def why_no_feature(name: str, values: Values, population: Population) -> str | None:
     """Why a column says nothing that would hold for other people, if that is so."""
     if not _could_identify(values):
         return None
-    mostly_distinct = values.distinct > values.present / 2
+    variety = _variety(values, population)
+    mostly_distinct = variety > 1 / 2
     if values.kind == "number":
-        if _is_counter(values):
+        if _is_counter(values, variety):
             return "identifier: a row counter"
         return "identifier: a numeric id" if mostly_distinct and _named_as_id(name) else None
-    if values.distinct > values.present / 10 and _is_prose(values):
+    if variety > 1 / 10 and _is_prose(values):
         return _FREE_TEXT
     return "identifier: a different value in most rows" if mostly_distinct else None
 
@@ -57,6 +60,20 @@ def unit_codes(values: Values, others: Codes) -> Codes:
     return np.where(values.index < values.distinct, values.index, values.distinct + others)
 
 
+def least_distinct(seen: Floats | Indices) -> float:
+    """Chao's lower estimate of a table's different values, from how often a sample has each."""
+    once, twice = np.count_nonzero(seen == 1), np.count_nonzero(seen == 2)
+    return len(seen) + float(once) * (once - 1) / (2 * (twice + 1))
+
+
+def _variety(values: Values, population: Population) -> float:
+    """The different values for each row that has one."""
+    table = len(population) if population.tally is None else population.tally.rows.sum()
+    growth = max(min(float(table), _ROWS_JUDGED) / len(population), 1)
+    distinct = min(values.distinct * growth, least_distinct(values.counts[:-1]))
+    return distinct / (values.present * growth)
+
+
 def _could_identify(values: Values) -> bool:
     if values.distinct < max(_FEWEST_VALUES, len(values.index) / 1000):
         return False
@@ -71,11 +88,11 @@ def _span(values: Values) -> float:
     return float(values.numbers[-1] - values.numbers[0] + 1)
 
 
-def _is_counter(values: Values) -> bool:
+def _is_counter(values: Values, variety: float) -> bool:
     """Whole numbers that repeat far less than any quantity with so narrow a range would."""
     rows, span = values.present, _span(values)
     by_chance = rows + span * math.expm1(-rows / span)
-    unbroken = values.distinct >= 0.95 * span and values.distinct > rows / 2
+    unbroken = values.distinct >= 0.95 * span and variety > 1 / 2
     return unbroken or (by_chance >= _TELLING and rows - values.distinct <= by_chance / 8)
 
 
@@ -90,11 +107,11 @@ def _marks_people(name: str, columns: Mapping[str, Values], population: Populati
         return False
     if values.distinct == values.present and population.tally is not None:
         return _repeats_by_weight(name, values, population.tally.people)
-    if not values.distinct < values.present <= _MOST_REPEATS * values.distinct:
+    if values.distinct == values.present or _variety(values, population) < 1 / _MOST_REPEATS:
         return False
     repeats = _Repeats(values)
     keeps_group = repeats.keep(population.group)
-    if (reason := why_no_feature(name, values)) is not None:
+    if (reason := why_no_feature(name, values, population)) is not None:
         # An identifier with a handful of repeats gives no evidence but that they agree.
         agreed = repeats.changes(population.group) == 0 if keeps_group is None else keeps_group
         return agreed and reason != _FREE_TEXT

@@ -66,7 +66,8 @@ def make_plan(
     unfit = {
         name: reason
         for name in roles.candidates
-        if name != unit and (reason := _why_unfit(name, columns[name], name in insisted))
+        if name != unit
+        and (reason := _why_unfit(name, columns[name], population, name in insisted))
     }
     kept = {name: columns[name] for name in roles.candidates if name != unit and name not in unfit}
     if not kept:
@@ -96,10 +97,10 @@ def make_plan(
     return Plan(tuple(features), name_players(list(kept), families), unit, left_out, tuple(notes))
 
 
-def _why_unfit(name: str, values: Values, insisted: bool) -> str | None:
+def _why_unfit(name: str, values: Values, population: Population, insisted: bool) -> str | None:
     if values.kind == "nested":
         return NESTED
-    return None if insisted else why_no_feature(name, values)
+    return None if insisted else why_no_feature(name, values, population)
 
 
 def _with_reasons(unfit: Mapping[str, str]) -> str:

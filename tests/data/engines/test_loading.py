@@ -185,6 +185,21 @@ def test_counting_takes_only_a_small_sample_from_a_cluster(
     assert sum(map(len, collected)) < min(2500, 0.9 * rows)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_small_sample_tells_ids_from_codes_as_the_whole_table_does(large, monkeypatch, seed):
+    monkeypatch.setitem(adapters._ENGINES, "polars", replace(adapters._POLARS, remote=True))
+    frame = large[20:1220][["group", "label"]].assign(
+        counter=np.arange(1200),
+        name=[f"n{row}" for row in range(1200)],
+        town=[f"t{town}" for town in np.random.default_rng(seed).integers(0, 250, 1200)],
+    )
+    options = replace(OPTIONS, estimator="counts", seed=seed)
+    sampled = load(pl.from_pandas(frame).lazy(), options)
+    assert sampled.sampled
+    assert sampled.plan.left_out == load(frame, options).plan.left_out
+    assert set(sampled.plan.left_out) == {"counter", "name"}
+
+
 def test_a_small_table_that_leaves_a_cluster_says_so(loans, monkeypatch):
     monkeypatch.setitem(adapters._ENGINES, "polars", replace(adapters._POLARS, remote=True))
     dataset = load(pl.from_pandas(loans).lazy(), Options("approved", "sex"))

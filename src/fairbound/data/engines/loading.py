@@ -11,6 +11,7 @@ from fairbound.data.dataset import Dataset, TooManyCountsError, plan_table
 from fairbound.data.engines.adapters import LazyTable
 from fairbound.data.engines.passes import Keys, Passes
 from fairbound.data.engines.sampling import choose_rates, draw
+from fairbound.data.identifiers import least_distinct
 from fairbound.data.options import Options
 from fairbound.data.plan import NESTED, Plan
 from fairbound.data.population import favorable_label, read_population
@@ -150,10 +151,8 @@ def _count(passes: Passes, plan: Plan, planned: Dataset, rows: int) -> Table:
 
 
 def _least_cells(planned: Dataset, plan: Plan) -> float:
-    """Chao's lower estimate of the table's distinct binned rows, from the sample's rare ones."""
-    seen = code_rows(planned.batch, plan, planned.favorable, binned=True).people
-    once, twice = np.count_nonzero(seen == 1), np.count_nonzero(seen == 2)
-    return len(seen) + float(once) * (once - 1) / (2 * (twice + 1))
+    """A low estimate of the table's distinct binned rows."""
+    return least_distinct(code_rows(planned.batch, plan, planned.favorable, binned=True).people)
 
 
 def _read_counts(table: Table, plan: Plan, roles: Roles, options: Options, favorable: int) -> Batch:
