@@ -62,24 +62,25 @@ def against_peer():
     np.testing.assert_allclose(values, answers["peer"], atol=1e-5)
 
 
-def whole_walk():
+def whole_walk(name, **options):
     adult, seconds = fb.datasets.adult(), {}
 
     def walk(frame):
-        options = {"measures": "all", "estimator": "counts"}
-        return fb.attribute(frame, label="income", sensitive="sex", **options)
+        return fb.attribute(frame, label="income", sensitive="sex", estimator="counts", **options)
 
     walk(adult[["age", "race", "sex", "income"]])
     for threads in (2, 1):
         os.environ["FAIRBOUND_THREADS"] = str(threads)
-        seconds[threads] = best_seconds(lambda: walk(adult), budget=15)
+        seconds[threads] = best_seconds(lambda: walk(adult), budget=20 / threads)
+    del os.environ["FAIRBOUND_THREADS"]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(
-        f"All 8,192 subsets of Adult, every measure: {seconds[2]:.1f} s on two threads, "
+        f"All 8,192 subsets of Adult, {name}: {seconds[2]:.1f} s on two threads, "
         f"{seconds[1]:.1f} s on one ({seconds[1] / seconds[2]:.2f}×), peak {peak:.0f} MB"
     )
 
 
 if __name__ == "__main__":
-    whole_walk()
+    whole_walk("default measures")
+    whole_walk("every measure", measures="all")
     against_peer()

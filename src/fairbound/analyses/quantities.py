@@ -60,11 +60,13 @@ def read_quantities(
     `size` is the effective number of rows.
     """
     lines, place, gap = read_condensed(estimate, targets_of(wanted), size)
-    return {
-        quantity: Reading(*line[:FIRST_TERM].tolist(), line[place[FIRST_TERM:]], gap * is_shared)
-        for quantity, line in zip(QUANTITIES, lines, strict=True)
-        if not (is_shared := quantity in _SHARED) or quantity in wanted
-    }
+    readings = {}
+    for quantity, line in zip(QUANTITIES, lines, strict=True):
+        if quantity in MUTUAL or quantity in wanted:
+            value, bias = line[:FIRST_TERM].tolist()
+            terms = line[place[FIRST_TERM:]]
+            readings[quantity] = Reading(value, bias, terms, gap if quantity in _SHARED else 0.0)
+    return readings
 
 
 def targets_of(wanted: Collection[Quantity]) -> Indices:
@@ -136,7 +138,7 @@ def _condense(
 ) -> tuple[_Scored, Codes, tuple[float, float, float]]:
     """The merged masses and their entries that have mass; each row's place; and the bias."""
     masses, cell, group, label, _ = rows
-    merged, merged_cell = merge_cells(masses, np.int64(EVERYTHING), sizes)
+    merged, merged_cell = merge_cells(masses, EVERYTHING, sizes)
     entries, number = _entries(merged)
     place = np.empty(FIRST_TERM + len(cell), np.int32)
     place[VALUE], place[BIAS] = VALUE, BIAS
@@ -169,7 +171,7 @@ def _read_mutual(scored: _Scored, bias: tuple[float, float, float], sizes: Sizes
     """New lines, with those of the mutual informations filled."""
     masses, cell, group, label, weight = scored
     lines = np.empty((_LINES, FIRST_TERM + len(cell)))
-    fill_pointwise(lines, np.int64(FIRST_TERM), masses, cell, group, label, sizes)
+    fill_pointwise(lines, FIRST_TERM, masses, cell, group, label, sizes)
     for line in range(_FIRST_SHARED):
         lines[line, VALUE] = weighted_mean(lines[line][FIRST_TERM:], weight)
         lines[line, BIAS] = bias[line]

@@ -5,6 +5,7 @@ curve is the upper convex hull of theirs.
 """
 
 import math
+from typing import cast
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from fairbound.solvers.pid.certificate import Solution, under_chord
 # Stands in for a posterior of zero, to keep the multipliers finite.
 _LEAST_POSTERIOR = 1e-30
 # Numba would compile a second `under_chord` for a literal 0.
-_ORIGIN = np.int64(0)
+_ORIGIN = cast("int", np.int64(0))
 
 
 @inlined_kernel
