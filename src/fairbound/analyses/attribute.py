@@ -225,7 +225,7 @@ def _share_out(
 
 def _entries(found: Impacts, product: int, measure: Measure, z: float) -> list[dict[str, Any]]:
     """An entry for each member, and last one for their sum."""
-    ends = (found.estimate, *found.bounds(), *found.bounds(z))
+    ends = (found.estimate, *found.bounds(), *found.test_bounds(z))
     value, low, high, test_low, test_high = (end[:, product] for end in ends)
     finding = (test_low > NOTHING) | (measure.signed & (test_high < -NOTHING))
     if not measure.signed:

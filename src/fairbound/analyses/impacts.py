@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from math import ceil
+from math import ceil, log
 from typing import NamedTuple
 
 import numpy as np
@@ -56,11 +56,19 @@ class Impacts:
     def bounds(self, z: float = Z95) -> tuple[Floats, Floats]:
         """The low and high ends, at `z` standard errors."""
         error = np.sqrt(self.row_variance + self.subset_variance)
-        modelled = self.games[0].estimator.name != "counts"
+        game = self.games[0]
+        modelled = game.estimator.name != "counts"
         low, high = bounds(self.value, error, self.bias, self.optimism, modelled=modelled, z=z)
-        either_way = [Quantity.SHARED_ABOUT_COLUMNS in own for own in self.games[0].products]
-        reach = self.bias * either_way
-        return low + np.minimum(reach, 0), high + np.maximum(reach, 0)
+        reach = self.bias * [Quantity.SHARED_ABOUT_COLUMNS in own for own in game.products]
+        # An information's variance grows with it, so one that chance made low also looks too sure.
+        skew = z**2 / (2 * log(2) * game.estimator.rows.effective_size)
+        skewed = np.array([not modelled and len(own) == 1 for own in game.products])
+        return low + np.minimum(reach, 0), high + np.maximum(reach, 0) + skew * skewed
+
+    def test_bounds(self, z: float) -> tuple[Floats, Floats]:
+        """The ends that a finding must clear zero with, which no correction may help."""
+        (low, high), moved = self.bounds(z), self.estimate - self.value
+        return low - np.maximum(moved, 0), high - np.minimum(moved, 0)
 
     @property
     def people(self) -> float:
@@ -95,7 +103,7 @@ def shapley_impacts(
     # A mean over blocks of rows is right for a single quantity, but not for a product of them.
     size = BLOCK if max(map(len, game.products)) == 1 else len(estimator.rows)
     blocks = [game.on(part) for part in estimator.parts(size)]
-    optimism = _optimism(blocks, ceil(work_share * _OPTIMISM_ROWS), rng)
+    optimism = _optimism(blocks, ceil(min(work_share, 4 * effort) * _OPTIMISM_ROWS), rng)
     exact_work = 2**game.players * (len(estimator.rows) + _ROWS_OF_OVERHEAD)
     with progress_bar("Sharing out the impacts") as advance:
         if game.players <= _ALWAYS_EXACT or exact_work <= _EXACT_WORK[estimator.name] * effort:

@@ -99,7 +99,7 @@ def interactions_of(fit: Fit) -> Interactions:
             found = shapley_impacts(
                 game, precision=precision, seed=seed, work_share=0.05 / len(leading)
             )
-            numbers = np.stack([found.estimate, *found.bounds(), *found.bounds(z)], axis=-1)
+            numbers = np.stack([found.estimate, *found.bounds(), *found.test_bounds(z)], axis=-1)
             for other, own in zip(others, numbers, strict=False):
                 ends.setdefault((min(partner, other), max(partner, other)), []).append(own)
             advance(done / len(leading))

@@ -9,10 +9,10 @@ from fairbound.arrays import Floats
 Z95 = NormalDist().inv_cdf(0.975)
 # Below this many bits, a counted value is rounding and a solver's tolerance.
 NOTHING = 1e-8
-# Held-out scores fall short of the truth by the models' error. What they lose to noise in the
-# training rows is about the optimism. What they lose to their own shape no refit reveals; this
-# share covers it on the worlds of `benchmarks.accuracy`.
-_SHAPE_ERROR = 0.03
+# Held-out scores fall short of the truth by the models' error. This share of the optimism covers
+# what is left of their noise after correcting for it. What they lose to their own shape no refit
+# reveals, and a share of the value covers that. Both were set on `benchmarks.worlds`.
+_NOISE_ERROR, _SHAPE_ERROR = 0.7, 0.02
 _LARGEST_CORRECTION = 0.25
 
 
@@ -34,16 +34,13 @@ def corrected(value: Floats, optimism: Floats) -> Floats:
 def bounds(
     value: Floats, error: Floats, bias: Floats, optimism: Floats, *, modelled: bool, z: float = Z95
 ) -> tuple[Floats, Floats]:
-    """The low and high ends around `value`, whose standard error is `error`.
+    """The low and high ends for `value`, whose standard error is `error`.
 
-    Counting pushes a value away from the truth by up to `bias`. A model's error mostly pulls it
-    towards zero, but one column's loss can be another's gain, so some room is left on both sides.
+    Counting pushes a value away from the truth by up to `bias`. The ends allow for the correction
+    for `optimism` with and without its cap, and for a model's shape pulling values towards zero.
     """
-    shortfall = np.abs(optimism) + _SHAPE_ERROR * modelled * np.abs(value)
-    outward, inward = (
-        np.hypot(z * error, shortfall / 2) + shortfall / 2,
-        np.hypot(z * error, shortfall / 2),
-    )
-    low = value - np.where(value < 0, outward, inward) - np.maximum(bias, 0)
-    high = value + np.where(value < 0, inward, outward) - np.minimum(bias, 0)
-    return low, high
+    centres = corrected(value, optimism), value + optimism / 2
+    noise, shape = _NOISE_ERROR * np.abs(optimism), _SHAPE_ERROR * modelled * value
+    low = np.minimum(*centres) - np.hypot(z * error, noise - np.minimum(shape, 0))
+    high = np.maximum(*centres) + np.hypot(z * error, noise + np.maximum(shape, 0))
+    return low - np.maximum(bias, 0), high - np.minimum(bias, 0)
