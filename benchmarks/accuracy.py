@@ -11,6 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import tables
+from benchmarks.ideal import Ideal
+from benchmarks.random_worlds import random_world
 from benchmarks.worlds import ALPHAS, WORLDS
 from fairbound.analyses.attribute import attribute_of
 from fairbound.analyses.fit import fit_table
@@ -18,6 +20,9 @@ from fairbound.analyses.frontier import frontier_of
 from fairbound.data import Options
 
 SCORED = ("dp", "eo", "dp_signed")
+#: Each draw of these is a new world, with this many groups.
+RANDOM = {f"random{groups}": groups for groups in (2, 4, 8)}
+SHUFFLES = 20
 
 
 def fitted(frame, seed=0):
@@ -45,13 +50,16 @@ def noise_share(impacts, noise):
     return max(shares)
 
 
-def score_world(world, rows, draws, *, frontier=True):
-    """Lists of each figure over the draws."""
-    truth, figures = world.impacts(), defaultdict(list)
-    for draw in range(draws):
-        fit = fitted(world.sample(rows, seed=draw))
+def score_draws(draws):
+    """Lists of each figure over the draws, which are pairs of a world and a sample of it."""
+    figures = defaultdict(list)
+    for world, frame in draws:
+        fit, truth = fitted(frame), world.impacts()
         impacts = attribute_of(fit, measures=SCORED).impacts
         figures["noise"].append(noise_share(impacts, world.noise))
+        ideal = Ideal(world, frame)
+        figures["ideal"].append(relative_error(ideal.signed_impacts(), truth["dp_signed"]))
+        figures["ideal frontier"].append(ideal.frontier_error())
         for measure in SCORED:
             figures[measure].append(relative_error(values(impacts[measure]), truth[measure]))
             for name in world.informative:
@@ -59,33 +67,36 @@ def score_world(world, rows, draws, *, frontier=True):
                 figures["covered"].append(impact["low"] - 1e-4 <= true <= impact["high"] + 1e-4)
                 figures["half width"].append((impact["high"] - impact["low"]) / 2)
                 figures["miss"].append(impact["value"] - true)
-        if frontier:
-            points = frontier_of(fit, alphas=ALPHAS).to_dict()["points"]
-            pairs = list(zip(points, world.frontier().values(), strict=True))
-            figures["frontier"].append(max(abs(point["accuracy"] - true) for point, true in pairs))
-            figures["band"] += [point["low"] <= true <= point["high"] for point, true in pairs]
+        points = frontier_of(fit, alphas=ALPHAS).to_dict()["points"]
+        pairs = list(zip(points, world.frontier().values(), strict=True))
+        figures["frontier"].append(max(abs(point["accuracy"] - true) for point, true in pairs))
+        figures["band"] += [point["low"] <= true <= point["high"] for point, true in pairs]
     return figures
 
 
 def study_worlds(names, rows, draws):
     print(f"\n{rows:,} rows, {draws} draws a world: mean (worst)\n")
-    titles = ("Largest noise", "Frontier, points", "Impacts covered", "Width", "Frontier covered")
-    print_row("World", *(f"`{measure}`" for measure in SCORED), *titles, header=True)
+    titles = ("Ideal", "Largest noise", "Frontier, points", "Ideal", "Impacts covered", "Width")
+    print_row("World", *(f"`{m}`" for m in SCORED), *titles, "Frontier covered", header=True)
     for name in names:
-        found = score_world(WORLDS[name], rows, draws)
+        worlds = [WORLDS.get(name) or random_world(RANDOM[name], draw) for draw in range(draws)]
+        found = score_draws((world, world.sample(rows, draw)) for draw, world in enumerate(worlds))
         needed = 1.96 * np.sqrt(np.mean(np.square(found["miss"])))
         print_row(
             name,
-            *(f"{np.mean(found[m]):.1%} ({max(found[m]):.1%})" for m in SCORED),
+            *(f"{np.mean(found[m]):.1%} ({max(found[m]):.1%})" for m in (*SCORED, "ideal")),
             f"{max(found['noise']):.1%}",
-            f"{100 * np.mean(found['frontier']):.2f} ({100 * max(found['frontier']):.2f})",
+            *(
+                f"{100 * np.mean(found[key]):.1f} ({100 * max(found[key]):.1f})"
+                for key in ("frontier", "ideal frontier")
+            ),
             f"{np.mean(found['covered']):.0%}",
             f"{np.sqrt(np.mean(np.square(found['half width']))) / needed:.2f}",
             f"{np.mean(found['band']):.0%}",
         )
 
 
-def score_table(name, frame, shuffles):
+def score_table(name, frame, shuffled_rows):
     from benchmarks.peers.boosting import tuned_accuracy
 
     rng, rows = np.random.default_rng(0), len(frame)
@@ -104,13 +115,14 @@ def score_table(name, frame, shuffles):
     blind = frontier_of(fitted(frame.assign(label=rng.permutation(frame.label))), alphas=ALPHAS)
     floor = frame.label.value_counts(normalize=True).max()
     lift = max(abs(point["accuracy"] - floor) for point in blind.to_dict()["points"])
+    samples = (frame.sample(min(rows, shuffled_rows), random_state=k) for k in range(SHUFFLES))
     alarms = sum(
-        bool(attribute_of(fitted(frame.assign(group=rng.permutation(frame.group)))).findings)
-        for _ in range(shuffles)
+        bool(attribute_of(fitted(own.assign(group=rng.permutation(own.group)))).findings)
+        for own in samples
     )
     print_row(
         name, f"{rows:,}", f"{noise_share(noisy, noise):.1%}", f"{100 * lift:.2f}",
-        f"{alarms} of {shuffles}", f"{ours:.2%}", f"{peer:.2%}", f"{moved:.1%}",
+        f"{alarms} of {SHUFFLES}", f"{ours:.2%}", f"{peer:.2%}", f"{moved:.1%}",
     )  # fmt: skip
 
 
@@ -121,21 +133,19 @@ def study_tables(names, folder, most_rows, shuffled_rows):
     for name in names:
         frame = tables.real_table(name, folder)
         frame = frame.sample(min(most_rows, len(frame)), random_state=0, ignore_index=True)
-        score_table(name, frame, int(np.clip(shuffled_rows // len(frame), 2, 20)))
+        score_table(name, frame, shuffled_rows)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="folder of the real tables")
-    parser.add_argument("--worlds", nargs="*", default=list(WORLDS))
+    parser.add_argument("--worlds", nargs="*", default=[*WORLDS, *RANDOM])
     parser.add_argument("--tables", nargs="*", default=tables.NAMES)
     parser.add_argument(
-        "--draws", type=int, nargs=2, default=(2, 6), help="at 30,000 and 3,000 rows"
+        "--draws", type=int, nargs=2, default=(3, 8), help="at 30,000 and 3,000 rows"
     )
-    parser.add_argument("--most-rows", type=int, default=60_000, help="sampled from a real table")
-    parser.add_argument(
-        "--shuffled-rows", type=int, default=150_000, help="over a table's shuffles"
-    )
+    parser.add_argument("--most-rows", type=int, default=10**6, help="sampled from a real table")
+    parser.add_argument("--shuffled-rows", type=int, default=8000, help="in a shuffle of groups")
     asked = parser.parse_args()
     for rows, draws in zip((30_000, 3000), asked.draws, strict=True):
         if draws and asked.worlds:

@@ -148,14 +148,16 @@ class World:
 
     def impacts(self):
         """`{measure: {column: bits}}`: the Shapley impacts of `MEASURES`."""
-        values, players = self._truth["subsets"], self.informative
-        impacts = {measure: dict.fromkeys(self.columns, 0.0) for measure in MEASURES}
+        values = self._truth["subsets"]
+        return {m: self.shapley(lambda subset, m=m: values[_key(subset)][m]) for m in MEASURES}
+
+    def shapley(self, worth):
+        """`{column: value}` by the definition, where `worth` takes a sorted tuple of names."""
+        players, impacts = sorted(self.informative), dict.fromkeys(self.columns, 0.0)
         for subset in _subsets(players):
             for name in (name for name in players if name not in subset):
                 share = 1 / (len(players) * comb(len(players) - 1, len(subset)))
-                joined, alone = values[_key([*subset, name])], values[_key(subset)]
-                for measure in MEASURES:
-                    impacts[measure][name] += share * (joined[measure] - alone[measure])
+                impacts[name] += share * (worth(tuple(sorted([*subset, name]))) - worth(subset))
         return impacts
 
     def frontier(self):
@@ -252,7 +254,7 @@ def _entropy(chances):
     return float(-np.vdot(chances, np.log2(chances + 1e-300)))
 
 
-def _world(name, shares, rates, columns, noise=None):
+def named_world(name, shares, rates, columns, noise=None):
     noise = noise or [Number("normal"), Code(300), Code(4)]
     named = {f"x{place}": column for place, column in enumerate([*columns, *noise], start=1)}
     return World(name, shares, rates, named)
@@ -264,44 +266,50 @@ def _binary(*chances):
 
 # fmt: off
 WORLDS = {world.name: world for world in [
-    _world("skewed", (0.6, 0.4), _binary(0.3, 0.55), [
+    named_world("skewed", (0.6, 0.4), _binary(0.3, 0.55), [
         Number("skewed", Signal(0.55, 0.1)), Number("skewed", Signal(0.1, 0.5, 0.4)),
         Number("heavy", Signal(0.5, 0.3, 0.4)), Number("heavy", Signal(0, 0.6)),
         Number("waiting", Signal(-0.35, 0.1)), Number("waiting", Signal(0.2, 0.25)),
     ], [Number("heavy"), Code(300), Number("skewed")]),
-    _world("variance", (0.5, 0.5), _binary(0.35, 0.6), [
+    named_world("variance", (0.5, 0.5), _binary(0.35, 0.6), [
         Number("spread", Signal(0.5)), Number("spread", Signal(0.25, 0.3)),
         Number("spread", Signal(0, 0.4, 0.2)), Number("spread", Signal(-0.3, 0.1, 0.2)),
         Number("normal", Signal(0.1, 0.45)), Number("normal", Signal(0.3)),
     ]),
-    _world("interactions", (0.55, 0.45), _binary(0.35, 0.55), [
+    named_world("interactions", (0.55, 0.45), _binary(0.35, 0.55), [
         Code(2, Signal(hidden=2)), Code(2, Signal(0.7, flipped=True)),
         Number("normal", Signal(0, 0.6, flipped=True)), Number("normal", Signal(0.4, flipped=True)),
         Number("normal", Signal(0.3, 0.4)), Code(5, Signal(0.15, 0.3)),
     ]),
-    _world("gaps", (0.65, 0.35), _binary(0.5, 0.3), [
+    named_world("gaps", (0.65, 0.35), _binary(0.5, 0.3), [
         Number("normal", gaps=Signal(1.2)), Number("normal", Signal(0, 0.6), Signal(0.8)),
         Number("skewed", Signal(0.3, -0.2), Signal(0, 0.9)),
         Number("normal", Signal(0.35, -0.3, 0.4), Signal(hidden=1)),
         Number("heavy", Signal(0.3, 0.1), Signal(-0.5, 0.4)), Code(4, Signal(0.15, -0.3)),
     ]),
-    _world("codes", (0.5, 0.3, 0.2), _binary(0.3, 0.5, 0.6), [
+    named_world("codes", (0.5, 0.3, 0.2), _binary(0.3, 0.5, 0.6), [
         Code(40, Signal(0.6, 0.1), integers=True), Code(12, Signal(0.1, 0.5), integers=True),
         Code(100, Signal(0.35, 0.3), integers=True), Number("count", Signal(0.25, 0.2, 0.2)),
         Code(5, Signal(0.3, 0, 0.4), integers=True), Number("count", Signal(0, 0.3)),
     ], [Number("count"), Code(300, integers=True), Code(4)]),
-    _world("groups", (0.22, 0.18, 0.15, 0.12, 0.1, 0.09, 0.08, 0.06),
+    named_world("groups", (0.22, 0.18, 0.15, 0.12, 0.1, 0.09, 0.08, 0.06),
            _binary(0.3, 0.45, 0.55, 0.35, 0.6, 0.4, 0.5, 0.65), [
         Number("normal", Signal(0.55, 0.1)), Number("normal", Signal(0.3, 0.5, 0.3)),
         Code(8, Signal(0.45, 0.1)), Number("skewed", Signal(0, 0.5)),
         Number("spread", Signal(0.2, 0.1)), Code(3, Signal(0.15, 0.3, 0.3)),
     ]),
-    _world("labels", (0.4, 0.35, 0.25), ((0.5, 0.3, 0.2), (0.3, 0.4, 0.3), (0.2, 0.3, 0.5)), [
+    named_world("labels", (0.4, 0.35, 0.25), ((0.5, 0.3, 0.2), (0.3, 0.4, 0.3), (0.2, 0.3, 0.5)), [
         Number("normal", Signal(0.6, 0.1)), Number("normal", Signal(0.25, 0.7, 0.3)),
         Code(6, Signal(0.45, 0.2)), Number("heavy", Signal(0, 0.8)),
         Number("waiting", Signal(0.3, 0.1)), Code(4, Signal(0, 0.5, 0.3)),
     ]),
-    _world("dense", (0.6, 0.4), _binary(0.3, 0.55), [
+    named_world("shift", (0.35, 0.65), _binary(0.45, 0.5), [
+        Number("normal", Signal(0.2, 1.2)), Number("normal", Signal(0, 0.35)),
+    ]),
+    named_world("shifts", tuple(np.arange(1, 9) / 36), _binary(*[0.5] * 8), [
+        Number("normal", Signal(0.23, 1.2)), Number("normal", Signal(0, 0.35)),
+    ]),
+    named_world("dense", (0.6, 0.4), _binary(0.3, 0.55), [
         Code(3, Signal(0.8, 0.1)), Code(3, Signal(0.15, 0.6)),
         Code(2, Signal(0.45, 0.3, 0.4)), Code(3, Signal(0, 0.45, 0.4)),
     ], [Code(2)]),
