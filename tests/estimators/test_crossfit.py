@@ -192,3 +192,35 @@ def test_a_rare_value_that_only_one_group_has_is_found(shape):
     assert "leave" in result.findings
     # A rare value that settles an even chance is worth about one bit for each row that has it.
     assert 0.5 < values(result, "dp")["leave"] / rare.mean() < 1.2
+
+
+def test_survey_weights_are_never_read_as_counts():
+    tally = table(2000)[["proxy", "skill", "a", "y"]].round(0).value_counts().reset_index()
+    told, untold = (
+        fb.attribute(tally, weight="count", weight_kind=kind, estimator="crossfit", **ROLES)
+        for kind in ("survey", None)
+    )
+    assert "read as a count" in untold.to_dict()["estimator_reason"]
+    assert "read as a count" not in told.to_dict()["estimator_reason"]
+    chosen = fb.attribute(tally, weight="count", weight_kind="survey", **ROLES)
+    assert chosen.to_dict()["estimator"] == "counts"
+
+
+def test_three_columns_that_speak_only_together_are_found():
+    rng = np.random.default_rng(3)
+    frame = pd.DataFrame(rng.normal(size=(3000, 6))).add_prefix("x")
+    parity = frame.x0 * frame.x1 * frame.x2 > 0
+    frame = frame.assign(a=parity ^ (rng.random(3000) < 0.1), y=rng.integers(0, 2, 3000))
+    result = fb.attribute(frame, measures="dp", **ROLES)
+    assert result.findings == ["x0", "x1", "x2"]
+    assert result.totals["dp"]["value"] == pytest.approx(1 - bits_left(0.1), rel=0.2)
+
+
+def test_a_column_that_says_nothing_of_the_group_is_left_to_a_fair_rule():
+    rng = np.random.default_rng(0)
+    a, y = rng.integers(0, 6, 3000), rng.integers(0, 2, 3000)
+    proxy, fair = rng.normal(y / 2 + a / 4), rng.normal(2 * y)
+    frame = pd.DataFrame({"proxy": proxy, "fair": fair, "a": a, "y": y})
+    (strict,) = fb.frontier(frame, alphas=[0], **ROLES).points
+    # `fair` alone meets equalized odds exactly, with an accuracy of Φ(1). Both reach 0.849.
+    assert strict.accuracy == pytest.approx(0.841, abs=0.02)

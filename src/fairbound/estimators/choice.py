@@ -25,13 +25,15 @@ def choose_estimator(dataset: Dataset, options: Options) -> tuple[Estimator, str
     rows, note = _with_enough_units(dataset.rows()), ""
     # A sample's weights only scale it up to the whole table.
     if not dataset.sampled and is_tally(rows):
-        if options.estimator == "auto" and (rows.weight != rows.weight.round()).any():
+        is_survey = options.weight_kind == "survey"
+        if options.estimator == "auto" and (is_survey or (rows.weight % 1).any()):
             reason = (
                 "The table lists each combination once with its share, so it is the population."
             )
             return Counts(dataset.counts()), reason, []
-        rows = as_repeated(rows)
-        note = " Each combination is listed once, so its weight was read as a count."
+        if not is_survey:
+            rows = as_repeated(rows)
+            note = " Each combination is listed once, so its weight was read as a count."
     reason, can_count = (
         ("It was asked for.", False) if options.estimator == "crossfit" else _judge(rows)
     )

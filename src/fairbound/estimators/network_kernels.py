@@ -22,8 +22,7 @@ BATCH = 128
 _LEAST_ACTIVITY = np.where(np.arange(HIDDEN) < LINEAR_UNITS, -np.inf, 0).astype(np.float32)
 # No class is called impossible, which keeps one surprise from swamping a mean log loss.
 _LOWEST_LOGIT = np.float32(-16)
-# A column seldom moves one (group, label) pair alone, so such weights pay this many times more.
-_RIDGE_ON_REST = 10
+_MOST_RIDGE_ON_REST = 10
 # An input's penalty halves at this squared norm and fades beyond, so that one which has proved
 # itself is hardly shrunk. Sharp edges need that.
 _LARGE_SQUARE = 0.25
@@ -150,6 +149,8 @@ def _penalise_classes(
 ) -> None:
     """Add the gradient of the classes' ridge to a batch's summed `gradient`."""
     groups = classes // labels
+    # All that is particular to pairs has, together, about the room of one effect.
+    on_rest = min((groups - 1) * (labels - 1), _MOST_RIDGE_ON_REST)
     # The mean weights of each group, then of each label, then of all classes.
     means = np.zeros((groups + labels + 1, HIDDEN), np.float32)
     for outcome in range(classes):
@@ -163,7 +164,7 @@ def _penalise_classes(
             of_group = means[outcome // labels, unit] - overall
             of_label = means[groups + outcome % labels, unit] - overall
             rest = head[outcome, unit] - overall - of_group - of_label
-            slope = overall + of_group / labels + of_label / groups + _RIDGE_ON_REST * rest
+            slope = overall + of_group / labels + of_label / groups + on_rest * rest
             gradient[outcome, unit] += BATCH * ridge * slope
 
 

@@ -37,3 +37,10 @@ def test_unequal_base_rates_alone_cost_parity_everything_and_equalized_odds_noth
 
 def test_a_real_difference_keeps_its_cost():
     assert strictest(table([0.5, 0.5], shift=1.0), "equalized_odds")[1].cost.low > 0.05
+
+
+def test_base_rates_that_differ_by_chance_do_not_make_parity_dear():
+    data = table([0.5] * 6, rows=3000)
+    data["proxy"] = np.random.default_rng(1).normal(data.a / 2)
+    curve, point = strictest(data, "demographic_parity")
+    assert point.accuracy == pytest.approx(curve.unconstrained.value, abs=0.02)

@@ -22,7 +22,7 @@ def without_chance_differences(estimate: Estimate, metrics: Sequence[str]) -> Es
     """The estimate itself, if it is counted or held-out rows bear out its differences.
 
     Otherwise the columns say nothing of the group beyond what the label does, or the groups have
-    the same base rates, or both. P(label | cell) stays as it is, and so does the unconstrained rule.
+    the same base rates, or both. P(label | cell) stays as it is, and so does the best rule.
     """
     if estimate.counted:
         return estimate

@@ -195,7 +195,7 @@ def describe(fit: Fit, curve: Curve, alphas: Sequence[float]) -> Frontier:
     ):
         point = reading.point
         shift = level.accuracy.value - point.accuracy
-        history = tuple(bound + shift for bound in point.history)
+        history = tuple(min(bound + shift, 1.0) for bound in point.history)
         points.append(
             FrontierPoint(
                 point.alpha, *level.accuracy, level.cost, float(realised), point.gap, rates, history
