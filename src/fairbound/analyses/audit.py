@@ -147,7 +147,9 @@ def audit(
     parts: list[Result] = [impacts, blind, aware, dropped, sets, pairs]
     models = None
     if predictions:
-        models = compare_of(fit, fairness=criteria, threshold=threshold, exempt=exempt)
+        models = compare_of(
+            fit, fairness=criteria, threshold=threshold, exempt=exempt, source=(data, predictions)
+        )
         parts.append(models)
 
     asked = {
