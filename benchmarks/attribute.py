@@ -2,6 +2,7 @@
 
 import os
 import resource
+from functools import partial
 from itertools import combinations
 from math import comb
 
@@ -62,25 +63,22 @@ def against_peer():
     np.testing.assert_allclose(values, answers["peer"], atol=1e-5)
 
 
-def whole_walk(name, **options):
-    adult, seconds = fb.datasets.adult(), {}
+def whole_walk():
+    adult = fb.datasets.adult()
 
-    def walk(frame):
-        return fb.attribute(frame, label="income", sensitive="sex", estimator="counts", **options)
-
-    walk(adult[["age", "race", "sex", "income"]])
-    for threads in (2, 1):
+    def walk(threads, **options):
         os.environ["FAIRBOUND_THREADS"] = str(threads)
-        seconds[threads] = best_seconds(lambda: walk(adult), budget=20 / threads)
-    del os.environ["FAIRBOUND_THREADS"]
+        fb.attribute(adult, label="income", sensitive="sex", estimator="counts", **options)
+        del os.environ["FAIRBOUND_THREADS"]
+
+    walk(2, measures="all")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(
-        f"All 8,192 subsets of Adult, {name}: {seconds[2]:.1f} s on two threads, "
-        f"{seconds[1]:.1f} s on one ({seconds[1] / seconds[2]:.2f}×), peak {peak:.0f} MB"
-    )
+    print(f"All 8,192 subsets of Adult, every measure, in a new process: peak {peak:.0f} MB")
+    for name, options in (("every measure", {"measures": "all"}), ("default measures", {})):
+        two, one = (best_seconds(partial(walk, n, **options), budget=16 / n) for n in (2, 1))
+        print(f"The walk, {name}: {two:.1f} s on two threads, {one:.1f} s on one, {one / two:.2f}×")
 
 
 if __name__ == "__main__":
-    whole_walk("default measures")
-    whole_walk("every measure", measures="all")
+    whole_walk()
     against_peer()
