@@ -64,7 +64,8 @@ def fitted(model: Any, matrix: Singles, label: Codes, people: Indices, weight: F
 def predictions(model: Any, matrix: Singles) -> Indices:
     """The label that a fitted model gives each row."""
     try:
-        return np.ravel(model.predict(matrix)).astype(np.int64)
+        # A tree reads few columns, and reads them far faster where each is contiguous.
+        return np.ravel(model.predict(np.asfortranarray(matrix))).astype(np.int64)
     except ValueError as error:
         raise InputError(f"{type(model).__name__} could not predict. It said: {error}") from error
 
