@@ -1,7 +1,7 @@
 """FairClassifier beside fairlearn, on the same base model and the same held-out rows.
 
-    python -m benchmarks.classifier speed [--table adult] [--base boosting]
-    python -m benchmarks.classifier accuracy --data FOLDER [--splits 3]
+    python -m benchmarks.classifier speed [--data FOLDER] [--base boosting] [--fairness ...]
+    python -m benchmarks.classifier accuracy --data FOLDER [--base boosting] [--splits 5]
 
 All methods are scored by their expected predictions, which takes the luck of the draws out.
 """
@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from fairlearn.postprocessing import ThresholdOptimizer
-from fairlearn.reductions import EqualizedOdds, ExponentiatedGradient
+from fairlearn.reductions import DemographicParity, EqualizedOdds, ExponentiatedGradient
 from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -31,9 +31,12 @@ BASES = {
     "logistic": LogisticRegression(max_iter=300),
 }
 COMPAS = ["age", "sex", "priors_count", "c_charge_degree", "juv_fel_count", "juv_misd_count"]
+MOMENTS = {"equalized_odds": EqualizedOdds, "demographic_parity": DemographicParity}
 ACS_ROWS = 40_000
 TEN = np.linspace(0, 0.09, 10)
 FINE = [*np.linspace(0, 0.1, 11), 0.125, 0.15, 0.2, 0.25, 0.3, 1]
+# The method was chosen on splits with lower seeds.
+FIRST_SEED = 1000
 
 
 def two_group_table(name, folder):
@@ -60,56 +63,69 @@ def split(table, seed):
     return parts[::2], parts[1::2]
 
 
-def measured(decisions, y, group):
-    """The equalized-odds violation and the accuracy."""
+def measured(decisions, y, group, fairness="equalized_odds"):
+    """The violation and the accuracy."""
     table = row_confusion(group, y, np.ones(len(y)), np.asarray(decisions), group.max() + 1)
-    return float(violation(table, "equalized_odds", 1)), float(accuracy(table))
+    return float(violation(table, fairness, 1)), float(accuracy(table))
 
 
-def reduction(base, bound, X, y, group):
-    peer = ExponentiatedGradient(base, EqualizedOdds(difference_bound=bound))
+def reduction(base, fairness, bound, X, y, group):
+    peer = ExponentiatedGradient(base, MOMENTS[fairness](difference_bound=bound))
     return peer.fit(X, y, sensitive_features=group)
 
 
-def fair_curve(base, alphas, X, y, group, aware=False):
-    model = fb.FairClassifier(base, use_sensitive=aware).fit(X, y, sensitive_features=group)
-    return model.curve(alphas)
+def fair_model(base, X, y, group, **options):
+    return fb.FairClassifier(base, **options).fit(X, y, sensitive_features=group)
 
 
-def speed(name, base, folder, timed):
+def speed(name, base, fairness, folder, timed):
     """A ten-point curve. The peer's ten fits are independent, so `timed` of them are scaled up."""
     train, _ = split(two_group_table(name, folder), 0)
-    fair_curve(base, TEN, *(part[:500] for part in train))
+    fair_model(base, *(part[:500] for part in train))
     start = time.perf_counter(), time.process_time()
-    fair_curve(base, TEN, *train)
+    fair_model(base, *train, fairness=fairness).curve(TEN)
     middle = time.perf_counter(), time.process_time()
     for alpha in np.quantile(TEN, (np.arange(timed) + 0.5) / timed, method="nearest"):
         # The peer bounds each group's distance from the mean, which is about half a gap.
-        reduction(base, alpha / 2, *train)
+        reduction(base, fairness, alpha / 2, *train)
     end = time.perf_counter(), time.process_time()
     ours, theirs = np.subtract(middle, start), np.subtract(end, middle) * 10 / timed
     for clock, mine, peer in zip(("wall", "CPU"), ours, theirs, strict=True):
-        job = f"ten alphas, {name}, {type(base).__name__}, {clock}, {timed} of the peer's timed"
-        print(f"| {job} | {mine:.2f} s | {peer:.1f} s | {peer / mine:.1f}× | 20× |")
+        job = f"ten alphas, {name}, {type(base).__name__}, {fairness}, {clock}, {timed} timed"
+        print(f"| {job} | {mine:.2f} s | {peer:.1f} s | {peer / mine:.1f}× | 20× |", flush=True)
 
 
-def contests(base, table, seed):
-    """For each peer, its held-out (violation, accuracy) and then ours at each of `FINE`."""
-    (X, y, group), (new, *outcomes) = split(table, seed)
+def peer_point(base, fairness, bound, train, test):
+    """ExponentiatedGradient's held-out point at a `bound`, or with none, ThresholdOptimizer's."""
+    (X, y, group), (new, *outcomes) = train, test
+    if bound is not None:
+        decisions = reduction(base, fairness, bound, *train)._pmf_predict(new)
+    else:
+        # It cannot store its chances among the single-precision scores of a linear model.
+        peer = ThresholdOptimizer(estimator=base, constraints=fairness)
+        peer.fit(X.astype(np.float64), y, sensitive_features=group)
+        decisions = peer._pmf_predict(new.astype(np.float64), sensitive_features=outcomes[1])
+    return measured(decisions, *outcomes, fairness)
+
+
+def our_points(model, fairness, new, y, group):
+    """The held-out point at each of `FINE`, from one scoring of the rows."""
+    curve = model.set_params(fairness=fairness).curve(FINE)
+    masses = model._masses(new, group if model.use_sensitive else None)
+    return [measured(point._rule.apply(masses), y, group, fairness) for point in curve]
+
+
+def contests(base, table, seed, bounds):
+    """For each metric and peer, its held-out (violation, accuracy) and then ours."""
+    train, test = split(table, seed)
     base = clone(base).set_params(random_state=seed)
-    told = {"sensitive_features": outcomes[1]}
-    thresholds = ThresholdOptimizer(estimator=base, constraints="equalized_odds")
-    thresholds.fit(X, y, sensitive_features=group)
-    peers = [("ThresholdOptimizer", True, thresholds._pmf_predict(new, **told))]
-    for bound in (0.005, 0.03):
-        decisions = reduction(base, bound, X, y, group)._pmf_predict(new)
-        peers.append((f"ExponentiatedGradient {bound}", False, decisions))
-    curves = {
-        aware: [m.predict_proba(new, **told) for m in fair_curve(base, FINE, X, y, group, aware)]
-        for aware in (False, True)
-    }
-    for name, aware, decisions in peers:
-        yield name, [measured(own, *outcomes) for own in (decisions, *curves[aware])]
+    blind, aware = (fair_model(base, *train, use_sensitive=told) for told in (False, True))
+    rivals = [("ThresholdOptimizer", None, aware)]
+    rivals += [(f"ExponentiatedGradient {bound}", bound, blind) for bound in bounds]
+    for fairness in MOMENTS:
+        for name, bound, model in rivals:
+            theirs = peer_point(base, fairness, bound, train, test)
+            yield (fairness, name), [theirs, *our_points(model, fairness, *test)]
 
 
 def matched(points):
@@ -120,7 +136,7 @@ def matched(points):
     return gap, reached, max(gap, gaps.min()), ours, ours - reached
 
 
-def compare_accuracy(names, base, folder, splits):
+def compare_accuracy(names, base, folder, splits, bounds):
     """Points are averaged over the splits and then matched, with a jackknife error on the lead.
 
     Matching within each split is shown too. There the noise in two violations counts against
@@ -128,8 +144,8 @@ def compare_accuracy(names, base, folder, splits):
     """
     for name in names:
         table, by_peer = two_group_table(name, folder), {}
-        for seed in range(100, 100 + splits):
-            for peer, points in contests(base, table, seed):
+        for seed in range(FIRST_SEED, FIRST_SEED + splits):
+            for peer, points in contests(base, table, seed, bounds):
                 by_peer.setdefault(peer, []).append(points)
         summary = {}
         for peer, runs in by_peer.items():
@@ -149,11 +165,14 @@ if __name__ == "__main__":
     parser.add_argument("--table", nargs="+", choices=["adult", "compas", "acs_income"])
     parser.add_argument("--base", choices=BASES, default="boosting")
     parser.add_argument("--data", type=Path, help="the folder of published datasets")
-    parser.add_argument("--splits", type=int, default=3)
+    parser.add_argument("--splits", type=int, default=5)
+    parser.add_argument("--bounds", type=float, nargs="+", default=[0.01], help="the peer's")
+    parser.add_argument("--fairness", choices=MOMENTS, default="equalized_odds", help="for speed")
     parser.add_argument("--timed", type=int, default=2, help="how many of the peer's ten to run")
     given = parser.parse_args()
     tables = given.table or (["adult", "compas", "acs_income"] if given.data else ["adult"])
     if given.job == "speed":
-        speed(tables[0], BASES[given.base], given.data, given.timed)
+        for table in tables:
+            speed(table, BASES[given.base], given.fairness, given.data, given.timed)
     else:
-        compare_accuracy(tables, BASES[given.base], given.data, given.splits)
+        compare_accuracy(tables, BASES[given.base], given.data, given.splits, given.bounds)

@@ -257,3 +257,18 @@ def test_it_assumes_the_same_favorable_label_as_the_frontier(labels):
     model.fit(table[["x"]], table["y"], sensitive_features=table["g"])
     about = fb.frontier(table, label="y", sensitive="g", estimator="counts", alphas=1).about
     assert labels.index(model.favorable_) == about["labels"].index(about["favorable"])
+
+
+@pytest.mark.slow
+def test_a_near_proxy_of_the_group_does_not_unsettle_a_tight_rule():
+    """In Adult nearly every wife is a woman, and an exact rule sorts wives by the doubt left."""
+    adult = fb.datasets.adult()
+    numbers = adult[["age", "education-num", "hours-per-week", "capital-gain"]]
+    levels = pd.get_dummies(adult[["relationship", "marital-status", "occupation"]])
+    X = np.c_[StandardScaler().fit_transform(numbers), levels].astype(np.float64)
+    y, group = (pd.factorize(adult[name], sort=True)[0] for name in ("income", "sex"))
+    gaps = []
+    for seen, new in ShuffleSplit(3, test_size=0.5, random_state=0).split(X):
+        model = linear(alpha=0).fit(X[seen], y[seen], sensitive_features=group[seen])
+        gaps.append(gap(model.predict(X[new]), y[new], group[new]))
+    assert np.mean(gaps) < 0.035

@@ -1,5 +1,6 @@
 """Random draws that depend only on a row's content, so that predictions repeat."""
 
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -30,8 +31,8 @@ def row_keys(features: Any) -> Keys:
 def draw(chances: Floats, keys: Keys, salt: int) -> Indices:
     """For each row, one class from `chances[row, class]`."""
     uniform = (_mixed(keys ^ _mixed(np.array([salt + 1]))) >> np.uint64(11)) / 2.0**53
-    running = chances.cumsum(axis=1)
-    return np.asarray((running[:, :-1] <= uniform[:, None] * running[:, -1:]).sum(axis=1))
+    *edges, total = accumulate(chances.T)
+    return np.asarray(sum(edge <= uniform * total for edge in edges))
 
 
 def _flat(features: Any) -> NDArray[Any]:

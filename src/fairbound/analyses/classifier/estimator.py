@@ -31,6 +31,7 @@ from fairbound.analyses.frontier.rates import TINY, pair_sums
 from fairbound.arrays import Floats, Indices
 from fairbound.errors import InputError, listed
 from fairbound.solvers.frontier import Rule, accuracy, violation
+from fairbound.solvers.frontier.ramp import RampRule
 
 
 class FairClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
@@ -139,10 +140,10 @@ class FairClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # typ
                 f"fewer than {TINY} rows are not constrained.",
                 stacklevel=2,
             )
-        self._training, self.estimator_ = training, training.scorer.label_model
+        self._training, self.estimator_ = training, training.ensemble.label_model
         self.classes_, self.groups_ = sample.classes, groups
         self.favorable_ = sample.classes[rows.favorable]
-        return self._adopt(training.solver(request).at(self.alpha).rule)
+        return self._adopt(training.rules(request, [self.alpha])[0])
 
     def curve(self, alphas: Iterable[float]) -> list[Self]:
         """A fitted classifier for each alpha, in the order asked. No base model is refitted."""
@@ -150,15 +151,18 @@ class FairClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # typ
         if self.groups_ is None:
             raise InputError("There is no curve, because fit got no sensitive_features.")
         asked = check_request(alphas=alphas).alphas or ()
-        points = self._training.solver(self._request()).curve(asked)
-        return [copy.copy(self).set_params(alpha=p.alpha)._adopt(p.rule) for p in points]
+        rules = self._training.rules(self._request(), asked)
+        return [
+            copy.copy(self).set_params(alpha=alpha)._adopt(rule)
+            for alpha, rule in zip(asked, rules, strict=True)
+        ]
 
     def predict_proba(self, X: Any, *, sensitive_features: Any = None) -> Floats:
         """The chance of each prediction, which is mostly 0 or 1. It is not a risk score."""
         check_is_fitted(self)
         if self.groups_ is None:
             return np.asarray(self.estimator_.predict_proba(X))
-        return self._decisions(X, self._groups_seen(X, sensitive_features))
+        return self._rule.apply(self._masses(X, self._groups_seen(X, sensitive_features)))
 
     def predict(
         self, X: Any, *, sensitive_features: Any = None, row_ids: Any = None
@@ -171,7 +175,7 @@ class FairClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # typ
         if self.groups_ is None:
             return np.asarray(self.estimator_.predict(X))
         group = self._groups_seen(X, sensitive_features)
-        decisions = self._decisions(X, group)
+        decisions = self._rule.apply(self._masses(X, group))
         keys = _keys(X, group) if row_ids is None else row_keys(indexable(X, row_ids)[1])
         return np.asarray(self.classes_[draw(decisions, keys, self._salt)])
 
@@ -241,10 +245,11 @@ class FairClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # typ
         kept = np.flatnonzero(weight)
         return sample.take(kept), groups, keys[kept], fold[kept]
 
-    def _adopt(self, rule: Rule) -> Self:
+    def _adopt(self, rule: Rule | RampRule) -> Self:
         request, training = self._request(), self._training
-        observed, favorable = training.observed(rule), training.rows.favorable
-        self._rule, self._salt = rule, training.best_salt(rule, request, self._seed)
+        decisions = rule.apply(training.masses)
+        observed, favorable = training.observed(decisions), training.rows.favorable
+        self._rule, self._salt = rule, training.best_salt(decisions, request, self._seed)
         self.accuracy_ = float(accuracy(observed))
         self.violation_ = float(violation(observed, request.fairness, favorable, training.judged))
         return self
@@ -258,10 +263,10 @@ class FairClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # typ
         rows = X.shape[0] if hasattr(X, "shape") else len(X)
         return group_codes(sensitive_features, rows, self.groups_)[0]
 
-    def _decisions(self, X: Any, group: Indices | None) -> Floats:
+    def _masses(self, X: Any, group: Indices | None) -> Floats:
         validate_data(self, X, reset=False, skip_check_array=True)
         training = self._training
-        return self._rule.apply(training.posterior.masses(training.scorer.joint(X), group))
+        return training.posterior.masses(training.ensemble.joint(X), group)
 
 
 def _boosting() -> Any:

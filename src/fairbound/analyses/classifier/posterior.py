@@ -16,6 +16,9 @@ from fairbound.arrays import Floats, Indices
 _SMOOTHING = 1e-3
 # The share of every group that must be recognised for the features to count as stating the group.
 _RECOGNISED = 0.995
+# In a smaller group, a model of its own adds more noise than it finds.
+_OWN_MODEL_ROWS = 2500
+_OWN_MODEL_LABEL_ROWS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +58,11 @@ def train(template: Any, features: Any, target: NDArray[Any], weight: Floats | N
     return model.fit(features, target, **({} if weight is None else {"sample_weight": weight}))
 
 
+def train_label(template: Any, sample: Sample) -> Any:
+    """A model of the sample's labels, under their own names."""
+    return train(template, sample.features, sample.classes[sample.label], sample.weight)
+
+
 def chances(model: Any, features: Any, classes: NDArray[Any]) -> Floats:
     """The model's probabilities [row, class], with zero for the classes that it never saw."""
     known = model.predict_proba(features)
@@ -63,36 +71,82 @@ def chances(model: Any, features: Any, classes: NDArray[Any]) -> Floats:
     return every
 
 
+def large_groups(sample: Sample) -> list[int]:
+    """The groups with enough rows, and enough of every label, for a label model of their own."""
+    labels = len(sample.classes)
+    pairs = np.bincount(sample.group * labels + sample.label, minlength=sample.groups * labels)
+    rows = pairs.reshape(-1, labels)
+    large = (rows.sum(axis=1) >= _OWN_MODEL_ROWS) & (rows.min(axis=1) >= _OWN_MODEL_LABEL_ROWS)
+    return [int(group) for group in np.flatnonzero(large)]
+
+
 @dataclass(frozen=True, eq=False)
 class Scorer:
     """A model of P(label | x), and one of P(group | x, label) for each label.
 
-    Their product is the joint posterior. Factored so, it costs two fits whatever the number of
-    groups and labels, and the features are never altered, so they may be of any type.
+    Their product is the joint posterior. A large group also has its own model of the label, which
+    errs differently, and so gets half the say. Factored so, it costs at most three fits whatever
+    the number of groups and labels, and the features are never altered, so they may be of any type.
     """
 
     label_model: Any
     group_models: dict[int, Any]
+    own_label_models: dict[int, Any]
     classes: NDArray[Any]
     groups: int
 
     @classmethod
-    def trained(cls, label_template: Any, group_template: Any, sample: Sample) -> "Scorer":
-        labels = sample.classes[sample.label]
-        label_model = train(label_template, sample.features, labels, sample.weight)
-        group_models = {}
+    def trained(
+        cls, label_template: Any, group_template: Any, sample: Sample, large: list[int]
+    ) -> "Scorer":
+        group_models, own_label_models = {}, {}
         for label in np.unique(sample.label).tolist():
             part = sample.take(np.flatnonzero(sample.label == label))
             group_models[label] = train(group_template, part.features, part.group, part.weight)
-        return cls(label_model, group_models, sample.classes, sample.groups)
+        for group in np.intersect1d(large, sample.group).astype(int).tolist():
+            part = sample.take(np.flatnonzero(sample.group == group))
+            own_label_models[group] = train_label(label_template, part)
+        label_model = train_label(label_template, sample)
+        return cls(label_model, group_models, own_label_models, sample.classes, sample.groups)
 
-    def joint(self, features: Any) -> Floats:
-        """The models' own posterior [group, label, row], which is above zero."""
-        label = chances(self.label_model, features, self.classes).T + _SMOOTHING
+    def label_chances(self, model: Any, features: Any) -> Floats:
+        """A label model's probabilities [label, row], which are above zero."""
+        label = chances(model, features, self.classes).T + _SMOOTHING
+        return np.asarray(label / label.sum(axis=0))
+
+    def joint(self, features: Any, second_opinion: Floats | None = None) -> Floats:
+        """The models' own posterior [group, label, row], which is above zero.
+
+        A `second_opinion[label, row]` is averaged with the label model's.
+        """
+        label = self.label_chances(self.label_model, features)
+        if second_opinion is not None:
+            label = (label + second_opinion) / 2
         group = np.full((self.groups, *label.shape), _SMOOTHING)
         for given, model in self.group_models.items():
             group[:, given] += chances(model, features, np.arange(self.groups)).T
-        return np.asarray(group / group.sum(axis=0) * label / label.sum(axis=0))
+        joint = group / group.sum(axis=0) * label
+        for own, model in self.own_label_models.items():
+            joint[own] += joint[own].sum(axis=0) * self.label_chances(model, features)
+            joint[own] /= 2
+        return np.asarray(joint)
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    """Scores new rows by the folds' own models, which the calibration and the rule were fitted to.
+
+    `label_model` saw every row, and joins each fold's model of the label.
+    """
+
+    scorers: list[Scorer]
+    label_model: Any
+
+    def joint(self, features: Any) -> Floats:
+        """The mean posterior [group, label, row]."""
+        whole = self.scorers[0].label_chances(self.label_model, features)
+        total = sum(scorer.joint(features, whole) for scorer in self.scorers)
+        return np.asarray(total) / len(self.scorers)
 
 
 @dataclass(frozen=True, eq=False)
