@@ -191,7 +191,7 @@ def test_a_rare_value_that_only_one_group_has_is_found(shape):
     result = fb.attribute(frame, measures="dp", **ROLES)
     assert "leave" in result.findings
     # A rare value that settles an even chance is worth about one bit for each row that has it.
-    assert 0.5 < values(result, "dp")["leave"] / rare.mean() < 1.2
+    assert 0.75 < values(result, "dp")["leave"] / rare.mean() < 1.2
 
 
 def test_survey_weights_are_never_read_as_counts():

@@ -4,7 +4,7 @@ A column's values are reduced to *keys*: its levels, its distinct numbers, or fi
 of them. Each key switches on a few inputs, in up to three blocks:
 
 - a curve, for numbers: a linear term, hats of the rank at finer scales, and a step at the median;
-- an indicator of each common key, so that codes stored as integers work as well as text;
+- an indicator of each common or striking key, so that codes stored as integers work as well as text;
 - where keys are many, how the groups and labels fell among *other* rows with the same key.
 """
 
@@ -21,6 +21,7 @@ _MOST_DISTINCT_NUMBERS = 4096
 _FEW_KEYS = 24
 _FEWEST_PEOPLE = 5
 _COMMON_SHARE = 0.025
+_STRIKING_BY_CHANCE = 0.01
 _HAT_SCALES = (0.7, 0.5, 0.3, 0.2)
 _STEP_SCALE = 0.25
 _LINEAR_CLIP = 4.0
@@ -90,11 +91,29 @@ def encode(column: Column, rows: Rows, fold: Codes, people: Floats) -> Encoding:
     common = (size >= _FEWEST_PEOPLE) & (
         few | ~is_number & (is_number.any()) | (size >= _COMMON_SHARE * size.sum())
     )
+    tallies = _tallies(key, len(number), rows, fold, people) if is_exact and not few else None
     blocks = [_indicators(common, size)]
+    if tallies is not None and (striking := _striking(tallies.sum(axis=0), common)).any():
+        blocks.append(_indicators(striking, size))
     if is_number.sum() > 2:
         blocks.append(_curve(number, size))
-    tallies = _tallies(key, len(number), rows, fold, people) if is_exact and not few else None
     return Encoding(key, len(number), tuple(block for block in blocks if block.size), tallies)
+
+
+def _striking(tally: Floats, common: Flags) -> Flags:
+    """The few rare keys whose `tally[key, group or label]` is furthest beyond chance.
+
+    Target scores share one slope, which understates such a key among many dull ones. The bar is
+    so high that choosing on all rows lets next to no noise into the held-out scores.
+    """
+    size = tally.sum(axis=1, keepdims=True) / 2
+    rate, own = (tally.sum(axis=0) + 0.5) / (size.sum() + 1), tally / np.maximum(size, 1e-12)
+    odds = [own / rate, (1 - own) / (1 - rate)]
+    for_and_against = np.log(np.maximum(odds, 1e-12)) * [own, 1 - own]
+    evidence = (size * for_and_against.sum(axis=0)).max(axis=1)
+    evidence[common | (size[:, 0] < _FEWEST_PEOPLE)] = 0
+    bar = max(np.log(tally.size / _STRIKING_BY_CHANCE), np.sort(evidence)[-_FEW_KEYS - 1])
+    return np.asarray(evidence > bar)
 
 
 def _number_keys(numbers: Floats, codes: Codes, people: Floats) -> tuple[Codes, Floats, bool]:

@@ -37,7 +37,7 @@ def _labels(network: Floats, boosted: Floats, prior: Floats, label: Codes, share
     """P(label | columns), as [row, label]."""
     opinions = np.log(np.maximum([network / share[:, None], boosted], _SMALLEST_POSTERIOR) / prior)
     mix = _best_mix(opinions, np.log(prior), label, share)
-    return np.maximum(softmax(_mixed(mix, opinions, np.log(prior)), axis=1), 1e-12)
+    return np.asarray(softmax(_mixed(mix, opinions, np.log(prior)), axis=1)).clip(min=1e-12)
 
 
 def _groups(network: Estimate, pairs: Floats, share: Floats) -> Floats:
