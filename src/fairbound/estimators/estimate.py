@@ -73,7 +73,8 @@ def raked(masses: Floats, pairs: Floats) -> Floats:
             break
         scale = np.divide(wanted, reached, out=np.zeros_like(wanted), where=reached > 0)
     rescaled = masses * scale
-    return np.asarray(rescaled * (by_label / np.maximum(rescaled.sum(axis=1), tiny))[:, None, :])
+    left = rescaled.sum(axis=1, keepdims=True)
+    return np.where(left > 0, rescaled / np.maximum(left, tiny) * by_label[:, None, :], masses)
 
 
 class Estimator(Protocol):

@@ -160,7 +160,8 @@ def search_of(fit: Fit, *, gap: str = "eo_gap", keep: str | Sequence[str] = ()) 
     judge = Judge(whole.rows, spare_tiny=spares_tiny(fit))
     chosen = [everyone, *spaced(unbeaten(explorer.scores))]
     figures = list(in_threads(lambda own: judge.figures(split.scored(sorted(own))), chosen))
-    curve = Curve(whole, check_request(fairness=GAPS[gap]), spare_tiny=spares_tiny(fit))
+    request = check_request(fairness=GAPS[gap])
+    curve = Curve(split.for_frontier(whole), request, spare_tiny=spares_tiny(fit))
     gaps = [_interval(own[gap]).value for own in figures]
     alphas = sorted({*gaps, *np.linspace(0, max(gaps), _CURVE_STEPS).tolist()})
     curve.solver.curve(alphas)

@@ -1,15 +1,16 @@
 """Separate the rows that choose the sets from the rows that score them."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from fairbound.arrays import Codes, Flags
 from fairbound.estimators.counts import Counts
-from fairbound.estimators.estimate import Estimate, Estimator, observe
+from fairbound.estimators.crossfit import Crossfit
+from fairbound.estimators.estimate import Estimate, Estimator, observe, raked
 from fairbound.estimators.folds import assign_folds, take
-from fairbound.estimators.scoring import Scorer
 from fairbound.estimators.tallies import as_repeated, is_tally
 
 # Cross-fitted rows past this number cost time, and hardly change which sets win.
@@ -22,11 +23,20 @@ class Split(NamedTuple):
     chooser: Estimator
     scored: Callable[[Collection[int]], Estimate]
     apart: bool = True
+    proxies: Sequence[int] = ()
+
+    def for_frontier(self, whole: Estimate) -> Estimate:
+        """As on all the rows, only the proxies speak for the group, so that no noise is closed."""
+        if not self.proxies:
+            return whole
+        groups = self.scored(self.proxies).fitted
+        scale = whole.fitted.sum(axis=1, keepdims=True) / groups.sum(axis=1, keepdims=True)
+        return replace(whole, fitted=raked(groups * scale, whole.observed.sum(axis=0)))
 
 
 def split_rows(estimator: Estimator, seed: int) -> Split:
     """Three folds in five choose. A table too small to split does both on all its rows."""
-    if isinstance(estimator, Scorer):
+    if isinstance(estimator, Crossfit):
         split = _split_crossfit(estimator)
     else:
         split = _split_counts(estimator, np.random.default_rng(seed))
@@ -38,11 +48,11 @@ def _choosing(fold: Codes) -> Flags | None:
     return choosing if choosing.any() and not choosing.all() else None
 
 
-def _split_crossfit(scorer: Scorer) -> Split | None:
+def _split_crossfit(scorer: Crossfit) -> Split | None:
     if (choosing := _choosing(scorer.model)) is None:
         return None
     chooser, scoring = (scorer.on(np.flatnonzero(side)) for side in (choosing, ~choosing))
-    return Split(chooser.parts(_ENOUGH_TO_CHOOSE)[0], scoring.estimate)
+    return Split(chooser.parts(_ENOUGH_TO_CHOOSE)[0], scoring.estimate, proxies=scorer.proxies)
 
 
 def _split_counts(estimator: Estimator, rng: np.random.Generator) -> Split | None:
