@@ -27,7 +27,9 @@ def without_chance_differences(estimate: Estimate, metrics: Sequence[str]) -> Es
     if estimate.counted:
         return estimate
     pairs = estimate.observed.sum(axis=0)
-    given_label = pairs / np.maximum(pairs.sum(axis=0), np.finfo(float).tiny)
+    # A label that no scored row has is spread as all the rows are.
+    spread = np.where(pairs.any(axis=0), pairs, pairs.sum(axis=1, keepdims=True))
+    given_label = spread / spread.sum(axis=0)
     if not _columns_reveal_group(estimate, given_label):
         estimate = replace(
             estimate, fitted=estimate.fitted.sum(axis=1, keepdims=True) * given_label
