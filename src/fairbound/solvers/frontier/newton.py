@@ -7,8 +7,12 @@ import numpy as np
 from scipy import linalg, sparse
 
 from fairbound.arrays import Flags, Floats, Indices
+from fairbound.compiled import kernel
 from fairbound.errors import ConvergenceError
 from fairbound.solvers.frontier.program import Program
+
+# Counted cells hold a few pairs each. Below this share, skipping the zeros beats a dense product.
+_SPARSE = 0.1
 
 
 class Equations:
@@ -29,6 +33,8 @@ class Equations:
         self._posterior = (by_pair / mass).take(order, axis=1)
         self.mass = np.concatenate([mass[order], np.full(size, 0.1 / size)])
         self._fixed = np.zeros((labels, len(by_pair)))
+        self._swaps = np.array(list(combinations(range(labels), 2)))
+        self._is_sparse = np.count_nonzero(by_pair) < _SPARSE * by_pair.size
 
         identity = sparse.eye_array(size, format="csr")
         self._contrast = (identity - identity[program.anchor])[np.flatnonzero(program.followers)]
@@ -74,18 +80,13 @@ class Equations:
 
     def normal_matrix(self, ratio: Floats) -> Floats:
         """How the residuals answer the multipliers, where `ratio` is chance over slack."""
-        labels, own = self._labels, slice(self.cells, None)
+        own = slice(self.cells, None)
         root = np.sqrt(ratio * np.sqrt(self.mass / ratio.sum(axis=0)))
         curvature = np.zeros(self._fixed.shape * 2)
-        for pairs, cells in self._blocks():
-            posterior = self._posterior[pairs, cells]
-            for k, other in combinations(range(labels), 2):
-                scaled = posterior * (root[k, cells] * root[other, cells])
-                trade = scaled @ scaled.T
-                curvature[k, pairs, k, pairs] += trade
-                curvature[other, pairs, other, pairs] += trade
-                curvature[k, pairs, other, pairs] -= trade
-                curvature[other, pairs, k, pairs] -= trade
+        for (k, other), trade in zip(self._swaps.tolist(), self._trades(root), strict=True):
+            curvature[k, :, k] += trade
+            curvature[other, :, other] += trade
+            curvature[k, :, other] = curvature[other, :, k] = -trade
         normal = self._rates @ (self._rates @ curvature.reshape(self._fixed.size, -1)).T
         give = root[0, own] ** 2 * (root[1:, own] ** 2).sum(axis=0)
         give *= (self._widths / self.mass[own]) ** 2
@@ -98,6 +99,20 @@ class Equations:
         self._posterior = self._posterior.compress(is_open[: self.cells], axis=1)
         self._only_group = self._only_group[is_open[: self.cells]]
         self.mass = self.mass[is_open]
+
+    def _trades(self, root: Floats) -> Floats:
+        """The posteriors' second moments [swap, pair, pair], weighted by each swap's ease."""
+        size = len(self._posterior)
+        if self._is_sparse:
+            by_pairs = np.zeros((size, size, len(self._swaps)))
+            _add_sparse_trades(self._posterior, root, self._swaps, by_pairs)
+            return by_pairs.transpose(2, 0, 1)
+        trades = np.zeros((len(self._swaps), size, size))
+        for pairs, cells in self._blocks():
+            for trade, (k, other) in zip(trades, self._swaps.tolist(), strict=True):
+                scaled = self._posterior[pairs, cells] * (root[k, cells] * root[other, cells])
+                trade[pairs, pairs] += scaled @ scaled.T
+        return trades
 
     def _by_prediction(self, chance: Floats) -> Floats:
         """The confusion masses as [prediction, pair]."""
@@ -122,6 +137,24 @@ class Equations:
                 (pairs, slice(at, min(at + length, end))) for at in range(start, end, length)
             ]
         return blocks
+
+
+@kernel
+def _add_sparse_trades(posterior: Floats, root: Floats, swaps: Indices, trades: Floats) -> None:
+    """Add up `trades[pair, pair, swap]` from `posterior[pair, cell]` and `root[label, cell]`."""
+    held, ease = np.zeros(len(posterior), np.int64), np.zeros(len(swaps))
+    for cell in range(posterior.shape[1]):
+        count = 0
+        for pair in range(len(posterior)):
+            held[count] = pair
+            count += posterior[pair, cell] > 0
+        for swap in range(len(swaps)):
+            ease[swap] = (root[swaps[swap, 0], cell] * root[swaps[swap, 1], cell]) ** 2
+        for i in range(count):
+            for j in range(count):
+                both = posterior[held[i], cell] * posterior[held[j], cell]
+                for swap in range(len(swaps)):
+                    trades[held[i], held[j], swap] += both * ease[swap]
 
 
 class Step(NamedTuple):
