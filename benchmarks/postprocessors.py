@@ -22,6 +22,7 @@ from fairbound.solvers.frontier import FrontierSolver
 
 ALPHAS = np.linspace(0, 0.1, 21)
 SHOWN = (0, 4, 10)
+BINS = 50
 
 
 def scored_thirds(name, folder):
@@ -33,7 +34,7 @@ def scored_thirds(name, folder):
 
 
 def our_rules(score, label, group):
-    """Calibrate the scores in each group and solve, as FairClassifier does."""
+    """Calibrate the scores in each group as FairClassifier does, and solve exactly."""
 
     def joint(own):
         return np.stack([[1 - own, own]] * 2).clip(1e-6) / 2
@@ -55,6 +56,21 @@ def trusting_rules(score, _label, group):
 
     points = FrontierSolver(masses(score, group)).curve(ALPHAS.tolist())
     return [lambda new, its, rule=point.rule: rule.apply(masses(new, its)) for point in points]
+
+
+def counted_rules(score, label, group):
+    """Solve on the labels' counts in ranges of the score, which is OxonFair's job on its grid."""
+    edges = np.quantile(score, np.arange(1, BINS) / BINS)
+
+    def cells(own, its):
+        return its * BINS + edges.searchsorted(own)
+
+    counts = np.bincount((cells(score, group) * 2 + group) * 2 + label, minlength=8 * BINS)
+    masses = counts.reshape(-1, 2, 2).astype(np.float64)
+    points = FrontierSolver(masses).curve(ALPHAS.tolist())
+    return [
+        lambda new, its, rule=point.rule: rule.apply(masses)[cells(new, its)] for point in points
+    ]
 
 
 def run_peers(python, seen, new):
@@ -82,15 +98,14 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, help="the folder of published datasets")
     asked = parser.parse_args()
     parts = scored_thirds(asked.table, asked.data)
-    rules = our_rules(*parts[0])
-    ours = best_seconds(lambda: our_rules(*parts[0]))
+    ways = {"calibrated": our_rules, "solver alone": trusting_rules, "counted": counted_rules}
+    seconds = {name: best_seconds(lambda way=way: way(*parts[0])) for name, way in ways.items()}
+    ours = seconds["counted"]
     print(f"(violation, accuracy) at alphas {ALPHAS[list(SHOWN)]}: fitting rows, then held-out")
-    reached = [[measured(rule(s, group), y, group) for rule in rules] for s, y, group in parts]
-    report("fairbound", ours, ours, *reached)
-    seconds = best_seconds(lambda: trusting_rules(*parts[0]))
-    rules = trusting_rules(*parts[0])
-    reached = [[measured(rule(s, group), y, group) for rule in rules] for s, y, group in parts]
-    report("fairbound, solver alone", seconds, ours, *reached)
+    for name, way in ways.items():
+        rules = way(*parts[0])
+        reached = [[measured(rule(s, group), y, group) for rule in rules] for s, y, group in parts]
+        report(f"fairbound, {name}", seconds[name], ours, *reached)
     peers = run_peers(asked.python, *parts)
     for peer in ("error-parity", "OxonFair"):
         reached = [
