@@ -58,9 +58,9 @@ def score_draws(draws):
         impacts = attribute_of(fit, measures=SCORED).impacts
         figures["noise"].append(noise_share(impacts, world.noise))
         ideal = Ideal(world, frame)
-        figures["ideal"].append(relative_error(ideal.signed_impacts(), truth["dp_signed"]))
         figures["ideal frontier"].append(ideal.frontier_error())
-        for measure in SCORED:
+        for measure, best in ideal.impacts(SCORED).items():
+            figures[f"ideal {measure}"].append(relative_error(best, truth[measure]))
             figures[measure].append(relative_error(values(impacts[measure]), truth[measure]))
             for name in world.informative:
                 impact, true = impacts[measure][name], truth[measure][name]
@@ -75,25 +75,31 @@ def score_draws(draws):
 
 
 def study_worlds(names, rows, draws):
-    print(f"\n{rows:,} rows, {draws} draws a world: mean (worst)\n")
-    titles = ("Ideal", "Largest noise", "Frontier, points", "Ideal", "Impacts covered", "Width")
-    print_row("World", *(f"`{m}`" for m in SCORED), *titles, "Frontier covered", header=True)
+    print(f"\n{rows:,} rows, {draws} draws a world: mean (worst) / the ideal's mean\n")
+    titles = (
+        "Frontier, points",
+        "Largest noise, %",
+        "Impacts covered",
+        "Width",
+        "Frontier covered",
+    )
+    print_row("World", *(f"`{measure}`, %" for measure in SCORED), *titles, header=True)
     for name in names:
         worlds = [WORLDS.get(name) or random_world(RANDOM[name], draw) for draw in range(draws)]
         found = score_draws((world, world.sample(rows, draw)) for draw, world in enumerate(worlds))
         needed = 1.96 * np.sqrt(np.mean(np.square(found["miss"])))
         print_row(
             name,
-            *(f"{np.mean(found[m]):.1%} ({max(found[m]):.1%})" for m in (*SCORED, "ideal")),
-            f"{max(found['noise']):.1%}",
-            *(
-                f"{100 * np.mean(found[key]):.1f} ({100 * max(found[key]):.1f})"
-                for key in ("frontier", "ideal frontier")
-            ),
+            *(error_cell(found[key], found[f"ideal {key}"]) for key in (*SCORED, "frontier")),
+            f"{100 * max(found['noise']):.1f}",
             f"{np.mean(found['covered']):.0%}",
             f"{np.sqrt(np.mean(np.square(found['half width']))) / needed:.2f}",
             f"{np.mean(found['band']):.0%}",
         )
+
+
+def error_cell(ours, ideal):
+    return f"{100 * np.mean(ours):.1f} ({100 * max(ours):.1f}) / {100 * np.mean(ideal):.1f}"
 
 
 def score_table(name, frame, shuffled_rows):

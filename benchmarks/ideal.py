@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from fairbound.analyses.measures import Quantity
+from fairbound.analyses.measures import MEASURES
 from fairbound.analyses.quantities import read_quantities
 from fairbound.data import Options, load
 from fairbound.estimators.estimate import Estimate, observe
@@ -23,17 +23,18 @@ class Ideal:
         self.rows = load(numbered, Options("label", "group", features="row")).rows()
         self.world, self.frame = world, frame.iloc[self.rows.columns[0].numbers.astype(int)]
 
-    def signed_impacts(self):
-        """`{column: bits}` of `dp_signed`."""
-        shared = Quantity.SHARED_ABOUT_COLUMNS
+    def impacts(self, measures):
+        """`{measure: {column: bits}}`"""
+        wanted = {name: MEASURES[name].factors[0] for name in measures}
 
         @cache
-        def worth(subset):
-            if not subset:
-                return 0.0
-            return read_quantities(self._estimate(subset), [shared], len(self.rows))[shared].value
+        def read(subset):
+            return read_quantities(self._estimate(subset), wanted.values(), len(self.rows))
 
-        return self.world.shapley(worth)
+        return {
+            name: self.world.shapley(lambda subset, q=q: read(subset)[q].value if subset else 0.0)
+            for name, q in wanted.items()
+        }
 
     def frontier_error(self):
         """The worst error above alpha 0, where the prices can be unbounded."""
