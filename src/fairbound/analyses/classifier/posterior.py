@@ -146,7 +146,7 @@ class Ensemble:
         """The mean posterior [group, label, row]."""
         whole = self.scorers[0].label_chances(self.label_model, features)
         total = sum(scorer.joint(features, whole) for scorer in self.scorers)
-        return np.asarray(total) / len(self.scorers)
+        return np.asarray(total / len(self.scorers))
 
 
 @dataclass(frozen=True, eq=False)
