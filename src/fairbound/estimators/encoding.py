@@ -4,7 +4,7 @@ A column's values are reduced to *keys*: its levels, its distinct numbers, or fi
 of them. Each key switches on a few inputs, in up to three blocks:
 
 - a curve, for numbers: a linear term, hats of the rank at finer scales, and a step at the median;
-- an indicator of each common or striking key, so that codes stored as integers work as well as text;
+- an indicator of each common or striking key, so that integer codes work as well as text;
 - where keys are many, how the groups and labels fell among *other* rows with the same key.
 """
 

@@ -43,11 +43,17 @@ def _labels(network: Floats, boosted: Floats, prior: Floats, label: Codes, share
 def _groups(network: Estimate, pairs: Floats, share: Floats) -> Floats:
     """P(group | columns, label), as [row, group, label]."""
     rows = network.rows
-    prior = np.log(np.maximum(pairs / pairs.sum(axis=0), _SMALLEST_POSTERIOR))
-    opinion = np.log(network.fitted / network.fitted.sum(axis=1, keepdims=True)) - prior
+    prior = _log_given_label(pairs)
+    opinion = _log_given_label(network.fitted) - prior
     heard = opinion[np.arange(len(rows)), :, rows.label][None]
     (slope,) = _best_mix(heard, prior.T[rows.label], rows.group, share)
     return np.asarray(softmax(prior + max(slope, _WEAKEST_ON_GROUP) * opinion, axis=1))
+
+
+def _log_given_label(masses: Floats) -> Floats:
+    """log P(group | label) of `masses[..., group, label]`, finite even for an empty pair."""
+    of_label = np.maximum(masses.sum(axis=-2, keepdims=True), np.finfo(float).tiny)
+    return np.asarray(np.log(np.maximum(masses / of_label, _SMALLEST_POSTERIOR)))
 
 
 def _mixed(mix: Floats, opinions: Floats, log_prior: Floats) -> Floats:
