@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from fairbound.studies.missingness import missingness as missingness
     from fairbound.studies.simulate import simulate as simulate
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names load on first use, so that `fairbound --help` does not wait for Numba.
 _HOMES = {
