@@ -144,6 +144,12 @@ def test_a_tree_raises_the_frontier_only_from_held_out_rows(trained_here):
     assert (model.looks_in_sample, model.raised_frontier) == (trained_here, not trained_here)
 
 
+def test_columns_may_be_named_by_an_index_or_a_generator():
+    frame = applicants(500)
+    result = fb.compare(frame, **COUNTED, predictions=iter(["mixed"]), exempt=frame.columns[:2])
+    assert (list(result.models), result.exempt) == (["mixed"], ("skill", "area"))
+
+
 def test_three_labels():
     frame = applicants()
     frame["y"] = np.array(["low", "mid", "top"])[frame["y"] + (frame["oracle"] > 0.8)]
@@ -164,6 +170,8 @@ def test_three_labels():
         ({}, {"predictions": []}, "at least one column"),
         ({}, {"predictions": ["scor"]}, "Did you mean 'score'"),
         ({}, {"exempt": ["skil"]}, "Did you mean 'skill'"),
+        ({}, {"exempt": 0}, "exempt takes column names"),
+        ({}, {"predictions": 40}, "no column '40'"),
         ({}, {"threshold": 50}, "threshold must be"),
         ({}, {"held_out": "no"}, "held_out must be"),
     ],

@@ -77,6 +77,24 @@ def test_memory_of_repeated_rows_is_not_taken_for_a_pattern():
     assert verdict(frame, FOREST.fit(frame[FEATURES], frame["y"]).predict(frame[FEATURES]))
 
 
+@pytest.mark.parametrize("decimals", [0, 6])
+def test_memory_of_a_person_is_not_taught_by_their_other_rows(decimals):
+    frame = people(200).loc[lambda rows: rows.index.repeat(8)].reset_index(names="person")
+    frame["c"] = np.random.default_rng(1).normal(frame["c"], 0.3).round(decimals)
+    roles = {**COARSE, "unit": "person", "predictions": ["recalled", "honest"]}
+    frame["recalled"] = FOREST.fit(frame[FEATURES], frame["y"]).predict(frame[FEATURES])
+    frame["honest"] = 1 * (frame["a"] + frame["b"] > frame["c"])
+    recalled, honest = fb.compare(frame, **roles).models.values()
+    assert (recalled.looks_in_sample, honest.looks_in_sample) == (True, False)
+
+
+def test_one_persons_many_equal_rows_are_no_crowd():
+    frame = people(150).assign(person=range(150), visits=120)
+    frame["m"] = frame["y"]
+    roles = {**COARSE, "unit": "person", "weight": "visits", "weight_kind": "frequency"}
+    assert fb.compare(frame, **roles, predictions="m").models["m"].looks_in_sample
+
+
 @pytest.mark.parametrize("seed", [0, *(pytest.param(s, marks=pytest.mark.slow) for s in (1, 2))])
 def test_honest_models_raise_the_frontier(seed):
     frame, elsewhere = people(seed=seed), people(8000, 99)

@@ -1,12 +1,12 @@
 """The public `compare` function and its result."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from fairbound.analyses.arguments import check_share
+from fairbound.analyses.arguments import check_names, check_share
 from fairbound.analyses.compare.disparity import disparity_of
 from fairbound.analyses.compare.honesty import Examiner, Source
 from fairbound.analyses.compare.model import Model
@@ -122,8 +122,8 @@ def compare(
     check_share("threshold", threshold)
     if not isinstance(held_out, bool | np.bool_):
         raise InputError(f"held_out must be True or False, not {held_out!r}.")
-    if predictions is None or (not isinstance(predictions, str) and len(predictions) == 0):
-        raise InputError(_NO_MODELS)
+    predictions = _named_models(predictions)
+    exempt = [] if exempt is None else check_names("exempt", exempt)
     fit = fit_table(
         data,
         Options(label, sensitive, **options),
@@ -139,6 +139,16 @@ def compare(
         held_out=held_out,
         source=(data, predictions),
     )
+
+
+def _named_models(predictions: object) -> Predictions:
+    """One name or several, in a form that can be read twice."""
+    if isinstance(predictions, str) or not isinstance(predictions, Iterable):
+        predictions = [] if predictions is None else [predictions]
+    named = predictions if isinstance(predictions, Mapping) else [*map(str, predictions)]
+    if not named:
+        raise InputError(_NO_MODELS)
+    return named
 
 
 def compare_of(
