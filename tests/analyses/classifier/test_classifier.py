@@ -11,6 +11,7 @@ from scipy import sparse
 from scipy.special import softmax
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_extraction import DictVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, KFold, ShuffleSplit
@@ -146,6 +147,25 @@ def test_predictions_repeat_in_any_batch_and_after_pickling():
     assert apart.mean() == pytest.approx(chance[row[0]], abs=0.03)
 
 
+@pytest.mark.parametrize("kind", [int, float, str])
+def test_long_row_ids_draw_apart(kind):
+    X, y, group, _ = world(1000)
+    model = linear(alpha=0).fit(X, y, sensitive_features=group)
+    chance = model.predict_proba(X)[:, 1]
+    row, ids = np.full(4000, np.abs(chance - 0.5).argmin()), 10**15 + np.arange(4000)
+    drawn = model.predict(X[row], row_ids=ids.astype(kind))
+    assert drawn.mean() == pytest.approx(chance[row[0]], abs=0.03)
+    np.testing.assert_array_equal(drawn[:50], model.predict(X[row[:50]], row_ids=list(ids[:50])))
+
+
+def test_rows_may_be_dictionaries():
+    X, y, group, _ = world(500)
+    records = pd.DataFrame(X, columns=list("abcd")).to_dict("records")
+    model = fb.FairClassifier(make_pipeline(DictVectorizer(), LogisticRegression()), alpha=0)
+    whole = model.fit(records, y, sensitive_features=group).predict(records)
+    np.testing.assert_array_equal(model.predict(records[::-3]), whole[::-3])
+
+
 @given(st.integers(0, 1000))
 def test_keys_ignore_the_container_and_draws_follow_the_chances(seed):
     rng = np.random.default_rng(seed)
@@ -198,6 +218,19 @@ def test_weights_set_the_population_and_a_frozen_model_is_kept():
         violation(row_confusion(group, y, weight, model.predict_proba(X), 2), "equalized_odds", 1)
         < 0.03
     )
+
+
+def test_a_group_without_weight_is_as_good_as_absent():
+    X, y, group, _ = world(900, groups=3)
+    kept, model = group > 0, linear(use_sensitive=True)
+    model.fit(X, y, 1.0 * kept, sensitive_features=group)
+    assert model.groups_ == [1, 2]
+    score = model.score(X[kept], y[kept], sensitive_features=group[kept])
+    assert score == pytest.approx(model.accuracy_, abs=0.03)
+    with pytest.raises(fb.InputError, match="never saw"):
+        model.predict(X, sensitive_features=group)
+    with pytest.raises(fb.InputError, match="sample_weight is zero"):
+        model.fit(X, y, np.zeros(900), sensitive_features=group)
 
 
 def test_without_groups_it_warns_and_is_the_base_model():

@@ -22,8 +22,13 @@ from sklearn.utils.validation import (
 )
 
 from fairbound.analyses.arguments import check_share
-from fairbound.analyses.classifier.draws import Keys, draw, row_keys
-from fairbound.analyses.classifier.inputs import favorable_position, group_codes, held_out_folds
+from fairbound.analyses.classifier.draws import Keys, draw, id_keys, row_keys
+from fairbound.analyses.classifier.inputs import (
+    favorable_position,
+    group_codes,
+    held_out_folds,
+    weighed_groups,
+)
 from fairbound.analyses.classifier.posterior import Sample, seeded
 from fairbound.analyses.classifier.training import Training, outcome_rows
 from fairbound.analyses.frontier import Request, check_request
@@ -176,7 +181,7 @@ class FairClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # typ
             return np.asarray(self.estimator_.predict(X))
         group = self._groups_seen(X, sensitive_features)
         decisions = self._rule.apply(self._masses(X, group))
-        keys = _keys(X, group) if row_ids is None else row_keys(indexable(X, row_ids)[1])
+        keys = _keys(X, group) if row_ids is None else id_keys(indexable(X, row_ids)[1])
         return np.asarray(self.classes_[draw(decisions, keys, self._salt)])
 
     def score(
@@ -228,6 +233,8 @@ class FairClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # typ
                 input_name="sample_weight",
             )  # fmt: skip
         group, groups = group_codes(sensitive_features, len(y))
+        if weight is not None:
+            group, groups = weighed_groups(group, groups, weight)
         classes, label = np.unique(y, return_inverse=True)
         for what, names in (("sensitive_features", groups), ("y", classes.tolist())):
             if len(names) < 2:

@@ -10,7 +10,7 @@ from sklearn.model_selection import check_cv
 
 from fairbound.analyses.classifier.draws import Keys
 from fairbound.analyses.classifier.posterior import Sample
-from fairbound.arrays import Indices
+from fairbound.arrays import Floats, Indices
 from fairbound.data.levels import usual_favorable
 from fairbound.errors import InputError, listed
 
@@ -41,6 +41,19 @@ def group_codes(
             f"The groups are {listed(groups)}."
         )
     return np.array([places[name] for name in found], dtype=np.int64)[codes], groups
+
+
+def weighed_groups(
+    group: Indices, groups: Sequence[Hashable], weight: Floats
+) -> tuple[Indices, list[Hashable]]:
+    """The same without the groups that have no weight, for which no rule can be learned.
+
+    Their rows get another group's code, and must be dropped.
+    """
+    kept = np.unique(group[weight > 0])
+    if len(kept) == 0:
+        raise InputError("sample_weight is zero in every row.")
+    return np.searchsorted(kept, group) % len(kept), [groups[code] for code in kept]
 
 
 def favorable_position(favorable: Any, sample: Sample) -> int:
