@@ -118,6 +118,29 @@ def test_a_one_row_group_breaks_no_method():
     assert result.to_frame().accuracy.median() > 0.65
 
 
+@pytest.mark.parametrize("column", ["g", "y"])
+def test_a_fold_with_one_group_or_one_label_keeps_the_base_model(column):
+    frame = table(300).assign(**{column: [1] + [0] * 299})
+    result = fb.interventions(frame, methods="fair_classifier", **QUICK)
+    assert outcomes(result, "fair_classifier")[0].accuracy.value > 0.5
+    assert any("FairClassifier kept the base model" in text for text in result.about["warnings"])
+
+
+def test_eq_odds_names_a_group_that_it_leaves_alone(in_sample):
+    frame = table(600, groups=3).eval("y = y * (g != 1)")
+    warnings = fb.interventions(frame, methods="eq_odds", **QUICK).about["warnings"]
+    assert any("EqOdds kept the base model's decisions for '1'" in text for text in warnings)
+    assert not any("EqOdds" in text for text in in_sample.about["warnings"])
+
+
+def test_the_frontier_does_not_depend_on_which_methods_ran():
+    frame = table(600, groups=3).assign(z=np.random.default_rng(1).normal(size=600))
+    roles = {"label": "y", "sensitive": "g", "estimator": "crossfit", "use_sensitive": True}
+    swept = fb.interventions(frame, **roles, methods="fair_projection", model=LogisticRegression())
+    alone = fb.frontier(frame, **roles)
+    pd.testing.assert_frame_equal(swept.sweep.frontier.to_frame(), alone.to_frame())
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

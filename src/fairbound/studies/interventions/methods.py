@@ -1,5 +1,6 @@
 """Each intervention, as its decisions [test row, prediction] at each of its settings."""
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,6 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from fairbound.analyses.classifier import FairClassifier
 from fairbound.arrays import Codes, Floats
+from fairbound.errors import listed
 from fairbound.studies.interventions.opportunity import fit_thresholds
 from fairbound.studies.interventions.projection import fit_projection
 from fairbound.studies.interventions.reduction import reduction_chances
@@ -82,6 +84,12 @@ def _eq_odds(trial: Trial, _fairness: str, _tolerances: Sequence[float]) -> Sett
     # Fairlearn refuses a group with one label, so such a group keeps the base model's decisions.
     both = np.intersect1d(seen_group[positive == 0], seen_group[positive == 1])
     seen, new = np.isin(seen_group, both), np.isin(new_group, both)
+    if left := [rows.groups[code] for code in np.unique(new_group[~new])]:
+        warnings.warn(
+            f"EqOdds kept the base model's decisions for {listed(left)}, whose training rows "
+            "lack a label.",
+            stacklevel=1,
+        )
     for setting, shown in (("decisions", _likeliest), ("scores", np.asarray)):
         chance = _likeliest(trial.test_scores)[:, rows.favorable]
         if new.any():
@@ -125,6 +133,14 @@ def _fair_classifier(trial: Trial, fairness: str, tolerances: Sequence[float]) -
     """It is blind unless the matrix holds the group, which its group model then simply reads."""
     rows, label = trial.rows, trial.rows.label[trial.train]
     group = np.array(rows.groups)[rows.group[trial.train]]
+    if (label == label[0]).all() or (group == group[0]).all():
+        warnings.warn(
+            "FairClassifier kept the base model's decisions in a fold whose training rows have "
+            "only one group or one label.",
+            stacklevel=1,
+        )
+        yield from ((f"{alpha:g}", _likeliest(trial.test_scores)) for alpha in tolerances)
+        return
     favorable = rows.favorable if rows.favorable in label else None
     found = FairClassifier(
         trial.model, fairness=fairness, alpha=1, favorable=favorable, cv=trial.inner_splits

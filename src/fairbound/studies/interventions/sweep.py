@@ -86,8 +86,10 @@ def sweep(fit: Fit, curve: Curve, people: Rows, plan: Plan) -> Sweep:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         decided = _decisions(people, names, plan, fit.options.seed) if names else {}
-    outcomes = [_outcome(*key, decisions, people, curve) for key, decisions in decided.items()]
+    # Where several rules are optimal, the one found depends on the alphas that were solved before.
+    # So the curve comes first, and is the same whichever methods ran.
     frontier = describe(fit, curve, plan.request.alphas or default_alphas(curve))
+    outcomes = [_outcome(*key, decisions, people, curve) for key, decisions in decided.items()]
     said = [str(w.message).splitlines()[0] for w in caught if issubclass(w.category, UserWarning)]
     notes = [
         *frontier.about["warnings"],
