@@ -1,4 +1,6 @@
 import json
+import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -17,6 +19,17 @@ ANALYSES = {
     "measure": {"subset": ["district"]},
     "audit": {"predictions": ["model"]},
 }
+# Every kind of result, as each release saved it. Add an archive for a release; never edit one.
+RELEASED = {
+    f"{archive.stem}/{saved.stem}": saved.read_bytes()
+    for archive in sorted((Path(__file__).parent / "saved").glob("*.zip"))
+    for saved in zipfile.Path(archive).iterdir()
+}
+
+
+def load_released(name, folder):
+    (folder / "result.json").write_bytes(RELEASED[name])
+    return fb.load(folder / "result.json")
 
 
 @pytest.mark.parametrize("kind", ANALYSES)
@@ -29,6 +42,22 @@ def test_every_result_shows_the_same_once_loaded(kind, tmp_path):
     assert (loaded.to_html(), repr(loaded)) == (result.to_html(), repr(result))
     assert "“approved” by “race”" in repr(loaded)
     assert len(loaded.to_frame()) > 0
+
+
+@pytest.mark.parametrize("name", RELEASED)
+def test_a_result_saved_by_a_release_opens_whole(name, tmp_path):
+    loaded = load_released(name, tmp_path)
+    assert loaded.to_dict() == json.loads(RELEASED[name])
+    assert "<section" in loaded.to_html()
+    assert repr(loaded)
+    assert len(loaded.to_frame()) > 0
+
+
+def test_released_slides_show_only_what_they_hold(tmp_path):
+    page = load_released("0.1.0/slides", tmp_path).to_html()
+    assert "82.8%, 84.6%" in page
+    assert "Authors" not in page
+    assert "its band" not in page
 
 
 def test_loaded_impacts_have_the_same_frame(tmp_path):

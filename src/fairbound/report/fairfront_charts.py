@@ -171,12 +171,16 @@ def _slides_table(title: str, runs: Sequence[Document]) -> Table:
         "equalized-odds gap, in points, and its accuracy there. The authors' gaps are means over "
         "samples of 30% of the rows, as the resampled one is."
     )
+    # A saved result may lack the authors' figures, and all but the ends of the mean frontier.
     if mean := runs[0].get("other_draws"):
+        band = ", and its band their range" if "points" in mean else " in this table"
         note += (
-            f" The in-sample frontier is the mean of {mean['draws']} draws of the missing values, "
-            "and its band their range. All else rests on one more draw."
+            f" The in-sample frontier is the mean of {mean['draws']} draws of the missing values"
+            f"{band}. All else rests on one more draw."
         )
     head = ("Table", "Method", "Authors", "In-sample", "Resampled", "Held-out")
+    if "authors" not in runs[0]:
+        return Table(title, head[:2] + head[3:], [row[:2] + row[3:] for row in rows], 2, note)
     return Table(title, head, rows, 2, note)
 
 
