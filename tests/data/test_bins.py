@@ -53,3 +53,11 @@ def test_single_floats_fall_where_their_decimals_do(options):
     x = np.round(np.random.default_rng(0).random(500), 1)
     (single, sizes), (double, expected) = (feature(x.astype(t), **options) for t in "fd")
     assert (single.levels, sizes) == (double.levels, expected)
+
+
+def test_single_floats_get_the_equal_widths_of_their_decimals():
+    x = np.arange(100) % 10 / 10
+    (single, sizes), (double, expected) = (
+        feature(x.astype(t), binning="width", bins=3) for t in "fd"
+    )
+    assert (single.levels, sizes) == (double.levels, expected)

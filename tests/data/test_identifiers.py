@@ -106,3 +106,18 @@ def test_an_id_with_frequency_weights_is_the_unit_that_repeated_rows_give(assert
     assert describe(frame, weight="w")["unit"] is None
     lines = frame.assign(who=np.arange(SIZE))
     assert describe(lines, weight="w", weight_kind="frequency")["unit"] is None
+
+
+def test_a_long_number_with_a_letter_is_an_identifier_and_an_amount_is_not():
+    random = np.random.default_rng(0)
+    numbers = 10**7 + random.choice(10**7, 400, replace=False)
+    frame = pd.DataFrame(
+        {
+            "reference": [f"{number}K" for number in numbers],
+            "mass": [f"{number % 90_000}g" for number in numbers],
+            "a": random.integers(2, size=400),
+            "y": random.integers(2, size=400),
+        }
+    )
+    assert list(load(frame, Options("y", "a")).plan.left_out) == ["reference"]
+    assert load(pd.concat([frame, frame[:100]]), Options("y", "a")).plan.unit == "reference"

@@ -122,3 +122,12 @@ def test_weights_may_be_very_long_integers(loans, kind):
     frame = loans.assign(w=((loans["children"] + 1) * 10**16).astype(kind))
     rows = load(frame, Options("approved", "sex", weight="w")).rows()
     assert rows.weight.sum() == pytest.approx((loans["children"] + 1).sum() * 1e16)
+
+
+def test_amounts_with_a_measure_keep_their_names_unless_they_are_cut():
+    ages = [f"{age} years" for age in range(20, 50)]
+    assert rows_of(group=ages, groups=ages[:2]).groups == ("20 years", "21 years")
+    assert rows_of(group=ages, cuts={"a": [30]}).groups == ("≤ 30", "> 30")
+    frame = pd.DataFrame({"x": 1, "y": ages * 2, "a": ["a"] * 30 + ["b"] * 30, "model": ages * 2})
+    rows = load(frame, Options("y", "a"), predictions=["model"]).counts()
+    np.testing.assert_equal(rows.predictions["model"].argmax(axis=1), rows.label)

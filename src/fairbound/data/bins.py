@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from fairbound.arrays import Codes, Floats, Indices
+from fairbound.data.cells.numbers import as_written
 from fairbound.data.cells.values import Values
 from fairbound.errors import InputError
 
@@ -34,7 +35,7 @@ def quantile_edges(numbers: Floats, mass: Floats, bins: int, *, single: bool = F
 
 def _roundest(low: float, high: float, single: bool) -> float:
     """The number with the fewest decimals from `low` up to, but not including, `high`."""
-    written = float(str(np.float32(low))) if single else low
+    written = as_written(low) if single else low
     for decimals in range(16 if abs(low) < 1e15 else 0):
         edge: float = math.ceil(written * 10**decimals - _TIE) / 10**decimals
         if low <= upper_limits(np.array(edge), single=single) < high:
@@ -49,8 +50,10 @@ def upper_limits(edges: Floats, *, single: bool) -> Floats:
     return np.maximum(edges, edges.clip(-_LARGEST_SINGLE, _LARGEST_SINGLE).astype(np.float32))
 
 
-def width_edges(lowest: float, highest: float, bins: int) -> Floats:
+def width_edges(lowest: float, highest: float, bins: int, *, single: bool = False) -> Floats:
     """Edges for bins of equal width."""
+    if single:
+        lowest, highest = as_written(lowest), as_written(highest)
     edges = 2 * np.linspace(lowest / 2, highest / 2, bins + 1)[1:-1]  # Halved, against overflow.
     return np.unique([float(f"{edge:.15g}") for edge in edges])
 

@@ -18,6 +18,7 @@ _MOST_REPEATS = 50
 # The fewest chance events whose absence counts as evidence.
 _TELLING = 8
 _SENTENCE_WORDS = 6
+_LEAST_CODE = 100_000
 # Values repeat less in fewer rows, so a small sample is judged as it would look with up to so many.
 _ROWS_JUDGED = 50_000
 _FREE_TEXT = "free text"
@@ -34,11 +35,11 @@ def why_no_feature(name: str, values: Values, population: Population) -> str | N
         return None
     variety = _variety(values, population)
     mostly_distinct = variety > 1 / 2
-    if values.kind == "number":
+    if values.kind == "number" and not _are_lettered_codes(values):
         if _is_counter(values, variety):
             return "identifier: a row counter"
         return "identifier: a numeric id" if mostly_distinct and _named_as_id(name) else None
-    if variety > 1 / 10 and _is_prose(values):
+    if variety > 1 / 10 and values.kind == "category" and _is_prose(values):
         return _FREE_TEXT
     return "identifier: a different value in most rows" if mostly_distinct else None
 
@@ -60,10 +61,13 @@ def unit_codes(values: Values, others: Codes) -> Codes:
     return np.where(values.index < values.distinct, values.index, values.distinct + others)
 
 
-def least_distinct(seen: Floats | Indices) -> float:
-    """Chao's lower estimate of a table's different values, from how often a sample has each."""
-    once, twice = np.count_nonzero(seen == 1), np.count_nonzero(seen == 2)
-    return len(seen) + float(once) * (once - 1) / (2 * (twice + 1))
+def least_distinct(seen: Floats | Indices, undrawn: float = math.inf) -> float:
+    """Chao's lower estimate of a table's different values, from how often a sample has each.
+
+    It adds no more values than there are `undrawn` rows to hold them.
+    """
+    once, twice = float(np.count_nonzero(seen == 1)), float(np.count_nonzero(seen == 2))
+    return len(seen) + once * (once - 1) / (2 * (twice + 1) + once * float(seen.sum()) / undrawn)
 
 
 def _variety(values: Values, population: Population) -> float:
@@ -82,6 +86,12 @@ def _could_identify(values: Values) -> bool:
 
 def _named_as_id(name: str) -> bool:
     return bool(_NAMED_ID.search(name)) and not _NAMED_PLACE.search(name)
+
+
+def _are_lettered_codes(values: Values) -> bool:
+    """Long numbers with a letter after them, such as 48213377K, are no amounts."""
+    has_letter = len(values.reading.measured_in or "") == 1
+    return has_letter and bool(np.median(values.numbers) >= _LEAST_CODE)
 
 
 def _span(values: Values) -> float:

@@ -133,6 +133,6 @@ def _edges(
     if options.binning == "none" or len(numbers) <= options.bins:
         return None
     if options.binning == "width":
-        return width_edges(numbers[0], numbers[-1], options.bins)
+        return width_edges(numbers[0], numbers[-1], options.bins, single=values.reading.single)
     mass = population.totals(values.index, len(numbers))[: len(numbers)]
     return quantile_edges(numbers, mass, options.bins, single=values.reading.single)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fairbound.arrays import Codes, Flags, Floats, Indices
-from fairbound.data.cells.columns import read_column
+from fairbound.data.cells.columns import read_column, read_names
 from fairbound.data.cells.words import folded
 from fairbound.data.levels import (
     Levels,
@@ -107,7 +107,8 @@ def favorable_label(population: Population, options: Options) -> int:
 
 
 def _read_levels(name: str, table: Table, roles: Roles, notes: list[str]) -> Levels:
-    values = read_column(table[name], roles.readings[name])
+    read = read_column if name in roles.cuts else read_names
+    values = read(table[name], roles.readings[name])
     notes += [f"{name!r} {note}" for note in values.notes]
     levels = find_levels(name, values, roles.cuts.get(name))
     refuse_twins(name, levels.names)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fairbound.arrays import Floats, Indices
-from fairbound.data.cells.columns import read_column
+from fairbound.data.cells.columns import read_names
 from fairbound.data.cells.values import Values
 from fairbound.data.levels import place_of
 from fairbound.data.population import MOST_LABELS, Population
@@ -40,9 +40,9 @@ def read_models(
     def read(name: str) -> Values:
         recode = roles.readings[name].recode or roles.readings[roles.label].recode
         reading = roles.readings[name]
-        values = read_column(table[name], reading, population.keep)
+        values = read_names(table[name], reading, population.keep)
         if recode and not reading.recode and _is_decision(values, [*recode, *population.labels]):
-            values = read_column(table[name], replace(reading, recode=recode), population.keep)
+            values = read_names(table[name], replace(reading, recode=recode), population.keep)
         if gaps := round(population.totals(values.index, values.distinct + 1, "rows")[-1]):
             raise InputError(
                 f"The prediction {name!r} is missing in {gaps:,} of the rows. "

@@ -110,3 +110,24 @@ def test_codes_and_words_stay_categories(cells, words):
 @pytest.mark.parametrize("cells", [[-999, 1], [-999.0, 1.0], ["-999", "1"]])
 def test_the_user_can_add_a_mark_for_missing(cells):
     np.testing.assert_equal(read(cells, missing=frozenset(["-999"])).per_row(), [np.nan, 1])
+
+
+@pytest.mark.parametrize(
+    ("cells", "reading"),
+    [
+        (np.float32([-99.9, 0.1]), {}),
+        (np.float32([-99.9, 0.1]), {"kind": "category"}),
+        (["-99.90", "0.10"], {}),
+        (["-99,9", "0,1"], {}),
+        (["-99.9 kg", *(f"{amount} kg" for amount in range(30))], {}),
+    ],
+)
+def test_a_number_that_marks_missing_matches_in_any_form(cells, reading):
+    values = read(cells, missing=frozenset(["-99.9", "1e300"]), **reading)
+    assert np.flatnonzero(values.index == values.distinct).tolist() == [0]
+
+
+def test_single_floats_are_named_and_recoded_as_written():
+    cells = np.float32([0.1, 0.2, 123456792])
+    assert read(cells).names() == ["0.1", "0.2", "123456792"]
+    assert read(cells, recode={"0.1": "low"}).words == ("0.2", "123456792", "low")

@@ -62,6 +62,19 @@ def test_single_floats_and_measures_are_binned_as_in_memory(lazy, large, assert_
     assert dataset.sizes("rows")[0].sum() == (large["row id"] % 11 < 2).sum()
 
 
+@pytest.mark.parametrize("as_text", [False, True])
+def test_a_fractional_mark_is_missing_in_the_engine(lazy, large, assert_counts_as_local, as_text):
+    marked = large["row id"] % 7 == 0
+    amount = (large["row id"] % 50 / 10).mask(marked, -99.9).astype(np.float32)
+    if as_text:
+        amount = amount.map("{:.2f}".format).str.replace(".", ",")
+    frame = large[["label"]].assign(group=amount, x=np.roll(amount, 1))
+    options = {"missing": ["-99,9"], "decimal": ","} if as_text else {"missing": [-99.9]}
+    dataset = assert_counts_as_local(lazy(frame), frame, cuts={"group": [0.1]}, **options)
+    assert dataset.describe()["rows"]["left_out"]["no_group"] == marked.sum()
+    assert dataset.counts().columns[0].levels[-1] == "(missing)"
+
+
 def test_dates_of_every_type_are_binned_in_the_engine(lazy, large, assert_counts_as_local):
     opened = large["opened"]
     frame = large[["group", "label"]].assign(
@@ -122,6 +135,12 @@ def test_too_many_counts_are_refused_without_a_pass(lazy, large, monkeypatch):
     monkeypatch.delattr(Passes, "count")
     with pytest.raises(TooManyCountsError, match="crossfit"):
         dataset.counts()
+
+
+def test_counts_that_fit_are_not_refused_for_repeated_rows(lazy, assert_counts_as_local):
+    digits = np.indices((2, 2, 10, 10, 10)).reshape(5, -1).T
+    frame = pd.DataFrame(digits.repeat(5, axis=0), columns=["label", "group", "x", "y", "z"])
+    assert len(assert_counts_as_local(lazy(frame), frame, bins=10).counts()) == len(digits)
 
 
 def test_a_negative_weight_is_found_outside_the_sample(lazy, large):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fairbound.arrays import Codes, Flags, Indices
 from fairbound.data.cells.dates import SECONDS_A_DAY, spell_date
-from fairbound.data.cells.numbers import PLAIN
+from fairbound.data.cells.numbers import PLAIN, as_written
 from fairbound.data.cells.text import read_words
 from fairbound.data.cells.values import Reading, Values
 from fairbound.data.cells.words import spelled
@@ -49,6 +49,14 @@ def read_column(raw: Raw, reading: Reading, keep: Indices | None = None) -> Valu
     if _is_quantity(raw) or (reading.kind == "number" and pa.types.is_integer(raw.type)):
         return _read_numbers(_kept(as_numpy(raw), keep), reading)
     return _read_text(raw, reading, keep)
+
+
+def read_names(raw: Raw, reading: Reading, keep: Indices | None = None) -> Values:
+    """`read_column` for groups and labels, where "25 years" is a name that options refer to."""
+    values = read_column(raw, reading, keep)
+    if values.reading.measured_in is None:
+        return values
+    return read_column(raw, replace(reading, kind="category"), keep)
 
 
 def as_numpy(array: Raw) -> NDArray[Any]:
@@ -107,7 +115,10 @@ def _read_numbers(array: NDArray[Any], reading: Reading, *, dates: bool = False)
     is_code = reading.kind == "category" or (reading.kind is None and _too_long(distinct))
     if reading.recode or is_code:
         spell = spell_date if dates else spelled
-        cells = ["" if number != number else spell(number) for number in distinct.tolist()]
+        codes = distinct.tolist()
+        if reading.single:
+            codes = [as_written(float(code)) for code in codes]
+        cells = ["" if code != code else spell(code) for code in codes]
         return read_words(index, cells, replace(reading, decimal="."))
     numbers = distinct.astype(np.float64) + 0.0
     reading = replace(reading, kind="date" if dates else "number")

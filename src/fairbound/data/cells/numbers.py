@@ -4,6 +4,8 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 # Fifteen digits is what a float keeps, and a leading zero marks a code, such as a postcode.
 _WHOLE = r"(0|[1-9][0-9]{0,14})"
 _EXPONENT = r"([eE][-+]?[0-9]{1,2})?"
@@ -69,6 +71,11 @@ def split_measure(word: str) -> tuple[str, str | None]:
         return word, None
     measure = found[2].lower()
     return found[1], measure.removesuffix("s") if len(measure) > 2 else measure
+
+
+def as_written(single: float) -> float:
+    """The shortest decimal that a 32-bit float stands for. A whole number keeps its digits."""
+    return single if single.is_integer() else float(str(np.float32(single)))
 
 
 def has_padded_codes(words: Sequence[str]) -> bool:

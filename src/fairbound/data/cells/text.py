@@ -55,6 +55,8 @@ def read_words(
         for word in words
     ]
     found = np.append(plain, [numbers.get(word, math.nan) for word in words])
+    if reading.missing:
+        found[np.isin(found, reading.missing_numbers())] = np.nan
     # A stray word points past the numbers, into the words; so does a missing cell.
     target = np.arange(len(found) + 1, dtype=np.int32)
     target[np.append(np.isnan(found), True)] += len(words)

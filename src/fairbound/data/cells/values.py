@@ -10,7 +10,7 @@ import numpy as np
 
 from fairbound.arrays import Codes, Floats, Indices
 from fairbound.data.cells.dates import read_date, spell_date
-from fairbound.data.cells.numbers import read_number
+from fairbound.data.cells.numbers import as_written, read_number
 from fairbound.data.cells.words import spelled
 from fairbound.data.ranks import rank
 
@@ -43,7 +43,15 @@ class Reading:
 
     def missing_numbers(self) -> list[float]:
         """The numbers, such as -999, that the user says stand for no value."""
-        return sorted(n for n in map(self.number, self.missing) if not math.isnan(n))
+        commas = self.kind != "date" and (self.decimal or self.usual_decimal) == ","
+        marks = [
+            read_number(mark, ",") if commas and "," in mark else self.number(mark)
+            for mark in self.missing
+        ]
+        if self.single:
+            with np.errstate(over="ignore"):
+                marks += np.array(marks, dtype=np.float32).tolist()
+        return sorted(set(filter(math.isfinite, marks)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +101,9 @@ class Values:
         """Every value as text."""
         if self.kind == "number" and self.whole:
             return [*map(str, self.numbers.astype(np.int64).tolist()), *self.words]
-        return [*map(self.spell, self.numbers.tolist()), *self.words]
+        numbers = self.numbers.tolist()
+        written = map(as_written, numbers) if self.reading.single else numbers
+        return [*map(self.spell, written), *self.words]
 
     def per_row(self, index: Codes | None = None) -> Floats:
         """The number, or NaN, of each row or of each entry of `index`."""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib.util import find_spec
 from typing import Any, TypeVar
 
@@ -49,6 +50,11 @@ class LazyTable:
     notes: tuple[str, ...] = ()
     decimal: str = "."
     connection: Any = None
+
+    @cached_property
+    def dtypes(self) -> dict[str, Any]:
+        """The engine's type of each column."""
+        return dict(zip(self.names, self.frame.collect_schema().dtypes(), strict=True))
 
     def alias(self, name: str) -> str:
         """What `frame` calls a column."""

@@ -53,7 +53,7 @@ def binned(
         return column if reading.missing_numbers() else _binned_dates(column, dtype, edges.tolist())
     marks = reading.missing_numbers()
     inside = [math.nextafter(e, -math.inf) if e in marks else e for e in edges.tolist()]
-    limits = upper_limits(edges, single=reading.single or dtype == nw.Float32).tolist()
+    limits = upper_limits(edges, single=reading.single).tolist()
     inside.append(math.nextafter(limits[-1], math.inf))
     bounds = [*limits, LARGEST]
     if dtype.is_numeric():

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import narwhals as nw
 import numpy as np
 
 from fairbound.data.bins import width_edges
@@ -42,14 +43,14 @@ def load_lazy(lazy: LazyTable, options: Options, predictions: Predictions) -> Da
     if census.read <= _most_collected(lazy, len(lazy.names), census.read, options):
         return _collected(passes, roles, options)
 
-    nested = [name for name in roles.candidates if passes.dtypes[name].is_nested()]
+    nested = [name for name in roles.candidates if lazy.dtypes[name].is_nested()]
     roles = replace(passes.roles, candidates=tuple(n for n in roles.candidates if n not in nested))
     names = [*roles.reserved(), *roles.candidates]
     room = _room(len(names))
     sizes = census.totals(np.arange(len(census), dtype=np.int32), len(census), "rows")
     size = min(room // 4, _most_collected(lazy, len(names), census.read, options))
     counting = options.estimator == "counts"
-    sample, whole = draw(
+    sample, variety, whole = draw(
         passes,
         names,
         choose_rates(hashes[census.keep], sizes, size),
@@ -66,7 +67,7 @@ def load_lazy(lazy: LazyTable, options: Options, predictions: Predictions) -> Da
     plan = replace(plan, left_out={**plan.left_out, **dict.fromkeys(nested, NESTED)})
 
     def count() -> Batch:
-        table = whole or _count(passes, plan, planned, census.read)
+        table = whole or _count(passes, plan, planned, max(variety - sample.length, 1))
         return _read_counts(table, plan, roles, options, favorable)
 
     notice = (
@@ -106,6 +107,9 @@ def _collected(passes: Passes, roles: Roles, options: Options) -> Dataset:
 def _passes(lazy: LazyTable, roles: Roles) -> Passes:
     """A label or sensitive column that is cut at numbers is binned from the first pass on."""
     strata, readings = {}, dict(roles.readings)
+    for name, dtype in lazy.dtypes.items():
+        # Binning widens a 32-bit float, so the counts no longer show that it was one.
+        readings[name] = replace(readings[name], single=dtype == nw.Float32)
     for name in (roles.label, *roles.sensitive):
         if points := numeric_points(roles.cuts.get(name, ())):
             reading = readings[name]
@@ -126,12 +130,13 @@ def _with_true_ranges(planned: Dataset, passes: Passes) -> Plan:
     edges = {}
     for name, ends in (passes.ranges(readings) if readings else {}).items():
         seen = [*planned.batch.columns[name].numbers[[0, -1]], *(e for e in ends if e is not None)]
-        edges[name] = width_edges(min(seen), max(seen), planned.options.bins)
+        single = readings[name].single
+        edges[name] = width_edges(min(seen), max(seen), planned.options.bins, single=single)
     features = (replace(f, edges=edges.get(f.name, f.edges)) for f in plan.features)
     return replace(plan, features=tuple(features))
 
 
-def _count(passes: Passes, plan: Plan, planned: Dataset, rows: int) -> Table:
+def _count(passes: Passes, plan: Plan, planned: Dataset, undrawn: float) -> Table:
     roles = planned.roles
     beside = [name for name, role in roles.reserved().items() if role == "prediction"]
     keys: Keys = {
@@ -139,7 +144,7 @@ def _count(passes: Passes, plan: Plan, planned: Dataset, rows: int) -> Table:
         **{name: (roles.readings[name], None) for name in (*beside, plan.unit) if name},
     }
     room = _room(len(keys) + len(passes.strata))
-    if min(rows, _least_cells(planned, plan)) <= room:
+    if _least_cells(planned, plan, undrawn) <= room:
         table = passes.count(keys, room)
         if table.length <= room:
             return table
@@ -150,9 +155,13 @@ def _count(passes: Passes, plan: Plan, planned: Dataset, rows: int) -> Table:
     )
 
 
-def _least_cells(planned: Dataset, plan: Plan) -> float:
-    """A low estimate of the table's distinct binned rows."""
-    return least_distinct(code_rows(planned.batch, plan, planned.favorable, binned=True).people)
+def _least_cells(planned: Dataset, plan: Plan, undrawn: float) -> float:
+    """A low estimate of the table's distinct binned rows.
+
+    Equal rows are drawn as one, so `undrawn` counts the distinct rows that the sample lacks.
+    """
+    seen = code_rows(planned.batch, plan, planned.favorable, binned=True).people
+    return least_distinct(seen, undrawn)
 
 
 def _read_counts(table: Table, plan: Plan, roles: Roles, options: Options, favorable: int) -> Batch:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import narwhals as nw
@@ -27,11 +26,6 @@ class Passes:
     lazy: LazyTable
     roles: Roles
     strata: Keys
-
-    @cached_property
-    def dtypes(self) -> dict[str, Any]:
-        """The engine's type of each column."""
-        return dict(zip(self.lazy.names, self.lazy.frame.collect_schema().dtypes(), strict=True))
 
     def with_strata(self, frame: Frame) -> Frame:
         """`frame` with a column `stratum`: a hash of each row's label, group and weight class."""
@@ -64,7 +58,7 @@ class Passes:
     def whole(self) -> Table:
         """Every row. A cluster sends equal rows once, with their number."""
         lazy, frame = self.lazy, self.lazy.frame
-        if not lazy.engine.remote or any(dtype.is_nested() for dtype in self.dtypes.values()):
+        if not lazy.engine.remote or any(dtype.is_nested() for dtype in lazy.dtypes.values()):
             return self.table(lazy.collect(frame), lazy.names)
         merged = lazy.collect(frame.group_by(aliases(len(lazy.names))).agg(copies=nw.len()))
         each = np.repeat(np.arange(merged.num_rows), as_numpy(merged["copies"]))
@@ -96,7 +90,7 @@ class Passes:
         )
 
     def _number(self, name: str, reading: Reading) -> nw.Expr:
-        return as_number(self.lazy.alias(name), self.dtypes[name], reading)
+        return as_number(self.lazy.alias(name), self.lazy.dtypes[name], reading)
 
     def _with_keys(self, frame: Frame, keys: Keys) -> tuple[Frame, list[str]]:
         """`frame` with the shrunken columns, and their names. Each has a k before its alias."""
@@ -107,7 +101,7 @@ class Passes:
                 # A step of its own, or each comparison would read the text again.
                 numbers[f"n{alias}"] = self._number(name, reading)
             columns = nw.col(alias), nw.col(f"n{alias}")
-            shrunk[f"k{alias}"] = binned(*columns, self.dtypes[name], reading, edges)
+            shrunk[f"k{alias}"] = binned(*columns, self.lazy.dtypes[name], reading, edges)
         if (weight := self.roles.weight) is not None:
             numbers["weight"] = self._number(weight, self.roles.readings[weight])
             shrunk[f"k{self.lazy.alias(weight)}"] = weight_class(nw.col("weight"))

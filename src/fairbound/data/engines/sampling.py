@@ -52,10 +52,11 @@ def choose_rates(hashes: Indices, rows: Floats, size: int) -> Strata:
 
 def draw(
     passes: Passes, names: Sequence[str], strata: Strata, *, clustering: float, room: int, seed: int
-) -> tuple[Table, Table | None]:
-    """A sample of the named columns; and all their distinct rows, if it saw that they fit `room`.
+) -> tuple[Table, float, Table | None]:
+    """A sample of the named columns, about how many distinct rows they have, and perhaps those.
 
-    Drawing equal rows together may cost the factor `clustering` in precision, and no more.
+    The distinct rows come only if they had to be merged anyway, and fit `room`. Drawing equal rows
+    together may cost the factor `clustering` in precision, and no more.
     """
     lazy = passes.lazy
     columns = [lazy.alias(name) for name in names]
@@ -67,21 +68,22 @@ def draw(
     hopeful = lazy.hashed(frame, columns, "luck", seed).filter(luck < highest)
     chosen = passes.with_strata(hopeful).filter(luck < limit)
     drawn = lazy.collect(chosen.group_by("stratum", *columns).agg(copies=nw.len()))
+    variety = float((1 / strata.rates[strata.of(drawn)]).sum())
     if _is_faithful(drawn, strata, clustering):
-        return _expanded(passes, drawn, names, strata, by_copies=False), None
+        return _expanded(passes, drawn, names, strata, by_copies=False), variety, None
 
     distinct = lazy.hashed(passes.distinct(frame, columns), columns, "luck", seed).with_columns(
         limit=limit * nw.col("copies").cast(nw.Float64)
     )
-    if (1 / strata.rates[strata.of(drawn)]).sum() < 0.9 * room:
+    if variety < 0.9 * room:
         everything = lazy.collect(distinct.filter(nw.col("limit") > 0))
         lucky = np.flatnonzero(as_numpy(everything["luck"]) < as_numpy(everything["limit"]))
         copies = as_numpy(everything["copies"]).astype(np.float64)
         whole = passes.table(everything, names, Tally(copies, copies, copies, copies))
         drawn = everything.take(as_arrow(lucky))
-        return _expanded(passes, drawn, names, strata, by_copies=True), whole
+        return _expanded(passes, drawn, names, strata, by_copies=True), variety, whole
     drawn = lazy.collect(distinct.filter(luck < nw.col("limit")))
-    return _expanded(passes, drawn, names, strata, by_copies=True), None
+    return _expanded(passes, drawn, names, strata, by_copies=True), variety, None
 
 
 def _limit(strata: Strata) -> nw.Expr:
