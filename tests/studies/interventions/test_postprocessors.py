@@ -15,6 +15,10 @@ METRICS = ["demographic_parity", "equalized_odds", "equal_opportunity", "accurac
 seeds = st.integers(0, 10_000)
 
 
+def every(groups):
+    return np.ones(groups, bool)
+
+
 def calibrated(seed, rows, groups, labels=2):
     rng = np.random.default_rng(seed)
     group = rng.integers(groups, size=rows).astype(np.int32)
@@ -46,7 +50,9 @@ def rate_pairs(fairness, chances, scores, group):
 @given(seeds, st.sampled_from(METRICS), st.integers(2, 4), st.integers(2, 3), st.floats(0, 0.2))
 def test_projection_holds_every_ratio(seed, fairness, groups, labels, ratio):
     scores, group, _ = calibrated(seed, 400, groups, labels)
-    found = fit_projection(scores, group, groups, fairness=fairness, ratio=ratio, favorable=1)
+    found = fit_projection(
+        scores, group, every(groups), fairness=fairness, ratio=ratio, favorable=1
+    )
     for own, overall in rate_pairs(fairness, found.tilted(scores, group), scores, group):
         assert abs(own / overall - 1) <= ratio + 5e-4
 
@@ -59,7 +65,7 @@ def test_projection_is_the_nearest_fair_point(fairness):
     fair = [cp.abs(own - overall) <= 0.02 * overall for own, overall in pairs]
     distance = cp.sum(cp.rel_entr(chances, scores))
     cp.Problem(cp.Minimize(distance), [cp.sum(chances, axis=1) == 1, *fair]).solve(cp.CLARABEL)
-    found = fit_projection(scores, group, 3, fairness=fairness, ratio=0.02, favorable=1)
+    found = fit_projection(scores, group, every(3), fairness=fairness, ratio=0.02, favorable=1)
     assert rel_entr(chances.value, scores).sum() > 0.05
     np.testing.assert_allclose(found.tilted(scores, group), chances.value, atol=5e-4)
 
@@ -67,7 +73,9 @@ def test_projection_is_the_nearest_fair_point(fairness):
 def test_projection_ignores_a_group_without_rows():
     scores, group, _ = calibrated(0, 300, 2)
     asked = {"fairness": "equalized_odds", "ratio": 0.01, "favorable": 1}
-    two, three = (fit_projection(scores, group, n, **asked).tilted(scores, group) for n in (2, 3))
+    two, three = (
+        fit_projection(scores, group, every(n), **asked).tilted(scores, group) for n in (2, 3)
+    )
     np.testing.assert_allclose(two, three, atol=1e-5)
 
 

@@ -133,6 +133,23 @@ def test_eq_odds_names_a_group_that_it_leaves_alone(in_sample):
     assert not any("EqOdds" in text for text in in_sample.about["warnings"])
 
 
+def test_three_people_do_not_set_fair_projections_rule():
+    frame = table(900)
+    lone = pd.DataFrame({"x": [-15, -15, -15], "g": 2, "y": 0})
+    asked = {**QUICK, "methods": "fair_projection", "fairness": "demographic_parity"}
+    alone, joined = (fb.interventions(own, **asked) for own in (frame, pd.concat([frame, lone])))
+    (before,), (after,) = (outcomes(own, "fair_projection") for own in (alone, joined))
+    assert after.accuracy.value == pytest.approx(before.accuracy.value, abs=0.02)
+    assert any("FairProjection left '2' unconstrained" in text for text in joined.about["warnings"])
+
+
+def test_a_wider_violation_never_meets_a_lower_frontier():
+    frame = table(600, groups=3).assign(z=np.random.default_rng(1).normal(size=600))
+    roles = {"label": "y", "sensitive": "g", "estimator": "crossfit", "model": LogisticRegression()}
+    swept = fb.interventions(frame, **roles, methods=["fair_projection", "fair_classifier"])
+    assert swept.to_frame().sort_values("violation").frontier_accuracy.is_monotonic_increasing
+
+
 def test_the_frontier_does_not_depend_on_which_methods_ran():
     frame = table(600, groups=3).assign(z=np.random.default_rng(1).normal(size=600))
     roles = {"label": "y", "sensitive": "g", "estimator": "crossfit", "use_sensitive": True}

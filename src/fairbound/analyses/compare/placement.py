@@ -90,4 +90,4 @@ def _epistemic_gap(curve: Curve, model: Model, level: Level, *, is_honest: bool)
     reading, margin = curve.at(model.violation.value), _margin(curve, model)
     gap = level.accuracy.value - model.accuracy.value
     low, high = gap - margin - reading.overstated, gap + margin + reading.understated
-    return Interval.around(gap, low, high) if is_honest else Interval(gap, low, high)
+    return Interval.around(gap, low, high) if is_honest else Interval(gap, low, high).within(-1, 1)

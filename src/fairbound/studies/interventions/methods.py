@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from fairbound.analyses.classifier import FairClassifier
+from fairbound.analyses.frontier.rates import judged_pairs
 from fairbound.arrays import Codes, Floats
 from fairbound.errors import listed
 from fairbound.studies.interventions.opportunity import fit_thresholds
@@ -55,9 +56,15 @@ def _fair_projection(
     trial: Trial, fairness: str, tolerances: Sequence[float], *, drawn: bool
 ) -> Settings:
     rows = trial.rows
+    # Holding everyone to the rates of a handful of people would let those few set the rule.
+    judged = np.asarray(judged_pairs(rows).any(axis=1))
+    if left := [rows.groups[code] for code in np.flatnonzero(~judged)]:
+        warnings.warn(
+            f"FairProjection left {listed(left)} unconstrained, as too few.", stacklevel=1
+        )
     for ratio in tolerances:
         found = fit_projection(
-            trial.train_scores, rows.group[trial.train], len(rows.groups),
+            trial.train_scores, rows.group[trial.train], judged,
             fairness=fairness, ratio=ratio, favorable=rows.favorable,
         )  # fmt: skip
         tilted = found.tilted(trial.test_scores, rows.group[trial.test])

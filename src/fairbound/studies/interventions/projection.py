@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 
-from fairbound.arrays import Codes, Floats
+from fairbound.arrays import Codes, Flags, Floats
 from fairbound.errors import ConvergenceError
 
 # A tilt cannot move a probability of exactly zero, which forests often give.
@@ -32,26 +32,27 @@ class Projection:
 
 
 def fit_projection(
-    scores: Floats, group: Codes, groups: int, *, fairness: str, ratio: float, favorable: int
+    scores: Floats, group: Codes, judged: Flags, *, fairness: str, ratio: float, favorable: int
 ) -> Projection:
     """The probabilities nearest to `scores[row, label]` that hold each group's rate to a ratio.
 
-    Each rate of each group stays within 1 ± `ratio` times the overall rate, with the scores
-    standing in for the labels. The rates are those of each prediction under demographic parity,
-    the recall of each label under equalized odds, that of the favourable label under equal
+    Each rate of each `judged` group stays within 1 ± `ratio` times the overall rate, with the
+    scores standing in for the labels. The rates are those of each prediction under demographic
+    parity, the recall of each label under equalized odds, that of the favourable label under equal
     opportunity, and accuracy under accuracy equality. The dual is solved: λ ≥ 0 minimises the mean
     of log Σ p·exp(−Gλ).
     """
     scores = _floored(scores)
     rows, labels = scores.shape
-    member = np.eye(groups)[group].T / rows
+    member = np.eye(len(judged))[group].T / rows
     by_score = fairness != "demographic_parity"
     stake = scores if by_score else np.ones_like(scores)
     counted = _labels_of_rates(fairness, labels, favorable)
     mass = member @ stake @ counted.T
-    inverse = np.divide(1.0, mass, out=np.zeros_like(mass), where=mass > 0)
+    held = (mass > 0) & judged[:, None]
+    inverse = np.divide(1.0, mass, out=np.zeros_like(mass), where=held)
     sign = np.array([1.0, -1.0])[:, None, None]
-    overall = (sign + ratio) * (mass > 0) / mass.sum(axis=0)
+    overall = (sign + ratio) * held / mass.sum(axis=0)
 
     def projection(multipliers: Floats) -> Projection:
         """Gλ for multipliers [sign, group, rate]."""

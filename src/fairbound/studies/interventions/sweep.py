@@ -89,7 +89,13 @@ def sweep(fit: Fit, curve: Curve, people: Rows, plan: Plan) -> Sweep:
     # Where several rules are optimal, the one found depends on the alphas that were solved before.
     # So the curve comes first, and is the same whichever methods ran.
     frontier = describe(fit, curve, plan.request.alphas or default_alphas(curve))
-    outcomes = [_outcome(*key, decisions, people, curve) for key, decisions in decided.items()]
+    scored = {key: _scored(decisions, people, curve) for key, decisions in decided.items()}
+    # Read together, so that a wider violation never meets a lower frontier.
+    levels = levels_at(curve, [gap.value for gap, _, _ in scored.values()])
+    outcomes = [
+        Outcome(*key, gap, reached, level.accuracy.value, confusion)
+        for (key, (gap, reached, confusion)), level in zip(scored.items(), levels, strict=True)
+    ]
     said = [str(w.message).splitlines()[0] for w in caught if issubclass(w.category, UserWarning)]
     notes = [
         *frontier.about["warnings"],
@@ -121,13 +127,12 @@ def _decisions(
     return decided
 
 
-def _outcome(method: str, setting: str, decisions: Floats, people: Rows, curve: Curve) -> Outcome:
+def _scored(decisions: Floats, people: Rows, curve: Curve) -> tuple[Interval, Interval, Floats]:
+    """The violation, the accuracy and the confusion masses."""
     fairness, groups = curve.request.fairness, len(people.groups)
     confusion = row_confusion(people.group, people.label, people.weight, decisions, groups)
     gap = measured_violation(people, confusion, fairness, curve.judged)
     right = float(accuracy(confusion))
     hits = decisions[np.arange(len(people)), people.label]
     margin = Z95 * float(np.sqrt(people.variance_of_mean(hits)))
-    reached = Interval.around(right, right - margin, right + margin)
-    best = levels_at(curve, [gap.value])[0].accuracy.value
-    return Outcome(method, setting, gap, reached, best, confusion)
+    return gap, Interval.around(right, right - margin, right + margin), confusion
