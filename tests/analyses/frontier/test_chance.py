@@ -1,8 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import fairbound as fb
+from fairbound.analyses.fit import fit_table
+from fairbound.analyses.frontier import check_request
+from fairbound.analyses.frontier.curve import Curve
+from fairbound.data import Options
 
 
 def table(base_rates, shift=0.0, rows=1500):
@@ -44,3 +50,14 @@ def test_base_rates_that_differ_by_chance_do_not_make_parity_dear():
     data["proxy"] = np.random.default_rng(1).normal(data.a / 2)
     curve, point = strictest(data, "demographic_parity")
     assert point.accuracy == pytest.approx(curve.unconstrained.value, abs=0.02)
+
+
+def test_low_gives_up_what_a_rule_gained_by_passing_its_limit():
+    fit = fit_table(table([0.5, 0.5], shift=1.0, rows=3000), Options("y", "a"))
+    estimate = fit.estimator.best_estimate()
+    # A posterior that sees half of the groups' difference closes only part of their gap.
+    alike = estimate.fitted.mean(axis=1, keepdims=True)
+    timid = replace(estimate, fitted=(estimate.fitted + alike) / 2)
+    curve = Curve(timid, check_request(), spare_tiny=True)
+    assert curve.at(0.0).overstated > 0.004
+    assert curve.unconstrained.overstated == pytest.approx(0, abs=1e-12)

@@ -224,4 +224,5 @@ def test_known_frontiers(shared, name, size, tolerance):
     result = fb.frontier(frame, label="label", sensitive="group", alphas=alphas)
     for point, known in zip(result.points, truth, strict=True):
         assert point.accuracy == pytest.approx(known["accuracy"], abs=tolerance)
-        assert point.low <= known["accuracy"] <= point.high
+        # The truth is itself known only to 0.2 points.
+        assert point.low - 0.002 <= known["accuracy"] <= point.high + 0.002

@@ -157,8 +157,12 @@ class Curve:
         observed = confusion(estimate.observed, decisions)
         # Under Blackwell's method, the point's accuracy is a bound a little above its rule's.
         value = point.accuracy + float(accuracy(observed) - accuracy(point.confusion))
-        error = math.sqrt(max(value * (1 - value), 0) / self.effective_size)
-        return Reading(point, value, 0.0, _MODEL_ERROR * error, terms, observed)
+        room = _MODEL_ERROR * math.sqrt(max(value * (1 - value), 0) / self.effective_size)
+        # Accuracy that the rule gained by passing the limit on held-out rows may not be attainable.
+        # Prices that fit noise overstate that gain, so it gets no more room than the model's error.
+        priced = point.accuracy + float(np.vdot(influence, observed - point.confusion))
+        unearned = min(max(value - priced, 0.0), room)
+        return Reading(point, value, unearned, room, terms, observed)
 
     def _chance_cost(self, point: Point) -> float:
         """The accuracy that may have gone on closing gaps which are only sampling noise.
