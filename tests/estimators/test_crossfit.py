@@ -224,3 +224,17 @@ def test_a_column_that_says_nothing_of_the_group_is_left_to_a_fair_rule():
     (strict,) = fb.frontier(frame, alphas=[0], **ROLES).points
     # `fair` alone meets equalized odds exactly, with an accuracy of Φ(1). Both reach 0.849.
     assert strict.accuracy == pytest.approx(0.841, abs=0.02)
+
+
+def test_a_long_table_walks_to_the_same_estimates_without_hidden_sums(monkeypatch):
+    fit = fit_crossfit(
+        load(table(600)[["proxy", "skill", "a", "y"]], Options("y", "a")).rows(), seed=0
+    )
+
+    def walked():
+        return fit.read(fit.extend(fit.extend(fit.start(), 1), 0)).fitted
+
+    with_sums = walked()
+    monkeypatch.setattr("fairbound.estimators.scoring._LONG", 100)
+    assert fit.start() == ()
+    assert walked() == pytest.approx(with_sums, rel=1e-4)

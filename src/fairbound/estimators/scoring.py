@@ -14,6 +14,10 @@ from fairbound.estimators.network import Trained
 from fairbound.estimators.network_kernels import add_columns, logits, spread_weights
 
 _ROWS_IN_CACHE = 2048
+# On a long table, adding a few columns afresh in the cache beats keeping every row's hidden sums.
+_LONG, _FEW_COLUMNS = 16 * _ROWS_IN_CACHE, 8
+
+State = Singles | tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,15 +56,21 @@ class Scorer:
     def best_estimate(self) -> Estimate:
         return self.estimate(range(len(self.columns)))
 
-    def start(self) -> Singles:
-        return self._bias[self.model]
+    def start(self) -> State:
+        """Each row's hidden sums, or on a long and narrow table only the players so far."""
+        shown = sum(len(own) for p, own in enumerate(self.columns) if p not in self.screened_out)
+        return () if len(self.rows) > _LONG and shown <= _FEW_COLUMNS else self._bias[self.model]
 
-    def extend(self, state: Singles, player: int) -> Singles:
+    def extend(self, state: State, player: int) -> State:
         if player in self.screened_out:
             return state
+        if isinstance(state, tuple):
+            return (*state, player)
         return add_columns(state, self.trained.tables, self.model, self.key, self.columns[player])
 
-    def read(self, state: Singles) -> Estimate:
+    def read(self, state: State) -> Estimate:
+        if isinstance(state, tuple):
+            return self.estimate(state)
         return Estimate(self._masses(state, slice(None)), self._observed, self._cell, self.rows)
 
     def parts(self, size: int) -> Sequence["Scorer"]:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairbound.arrays import Floats, Singles
-from fairbound.estimators.scoring import Scorer
+from fairbound.arrays import Floats
+from fairbound.estimators.scoring import Scorer, State
 from fairbound.threads import in_threads
 
 _BLOCK = 2048
@@ -78,7 +78,7 @@ def _gains(
     return np.average(gains, axis=2, weights=part.rows.weight), part.rows.variance_of_mean(gains)
 
 
-def _log_likelihood(part: Scorer, state: Singles) -> Floats:
+def _log_likelihood(part: Scorer, state: State) -> Floats:
     """Of each row's group and label, and of its group given its label, as [2, row]."""
     estimate = part.read(state)
     own = estimate.per_row(estimate.fitted)

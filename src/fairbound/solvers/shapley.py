@@ -119,17 +119,24 @@ class _Subtree:
 
     def _sum_cube(self, state: Any, depth: int) -> None:
         """The same for this subset joined by any of the last players."""
-        states = [state]
-        for player in range(self.first_in_cube, self.game.players):
-            states += [self.game.extend(own, player) for own in states]
+        worths = self._corners(state, self.game.players)
         size = len(self.root) + depth
         weights = np.zeros(_CORNERS)
-        weights[: len(states)] = [self.weight[size + b.bit_count()] for b in range(len(states))]
+        weights[: len(worths)] = [self.weight[size + b.bit_count()] for b in range(len(worths))]
         # A smaller cube is repeated without weight, which keeps the kernel to one signature.
-        worths = [self.game.worth(own) for own in states] * (_CORNERS // len(states))
-        tables, places = zip(*worths, strict=True)
+        tables, places = zip(*worths * (_CORNERS // len(worths)), strict=True)
         credit = self.rest[self.first_in_cube - self.fixed :]
         _add_cube(tables, places, weights, credit, self.sums[depth])
+
+    def _corners(self, state: Any, end: int) -> list[Worth]:
+        """The worths with any of the cube's players before `end`, whose bits give their order.
+
+        States can be far larger than worths, so few are held at once.
+        """
+        if end == self.first_in_cube:
+            return [self.game.worth(state)]
+        without = self._corners(state, end - 1)
+        return without + self._corners(self.game.extend(state, end - 1), end - 1)
 
 
 @vector_kernel
