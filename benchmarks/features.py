@@ -95,7 +95,7 @@ def _fit_and_predict(features, label, group):
 def time_feature(name, facts):
     """Run one feature. Returns its exit code, and the seconds and megabytes of its function."""
     import fairbound as fb
-    from fairbound.cli import MISTAKE, main
+    from fairbound.cli import MISTAKE, process
 
     feature, costs = FEATURES[name], {}
     function = getattr(fb, feature.function) if feature.function else None
@@ -110,7 +110,7 @@ def time_feature(name, facts):
     if feature.command is not None:
         if function is not None:
             setattr(fb, feature.function, timed)
-        return main([word.format(**facts) for word in feature.command.split()]), costs
+        return process([word.format(**facts) for word in feature.command.split()]), costs
     try:
         _call_without_command(name, timed, facts)
     except fb.InputError as error:

@@ -89,8 +89,13 @@ def main() -> None:
             command = str(Path(sys.executable).with_name("fairbound"))
             return [command, *words, str(path), "--label", "hired", "--sensitive", "sex", "--json"]
 
-        counted = measure(fairbound("attribute", "--estimator", "counts"))
-        bare = measure(duckdb_command(bare_query(json.loads(counted.output)["columns"]), path))
+        # The two take turns, and each keeps its best, so that a busy moment slows neither alone.
+        ours, theirs = [], []
+        for _ in range(3):
+            ours.append(measure(fairbound("attribute", "--estimator", "counts")))
+            query = bare_query(json.loads(ours[0].output)["columns"])
+            theirs.append(measure(duckdb_command(query, path)))
+        counted, bare = min(ours), min(theirs)
         print(f"| {asked.rows:,} rows × 5 | Wall | CPU | Peak | Wall, to the bare query |")
         print("|---|---|---|---|---|")
         show("bare GROUP BY", bare, bare)

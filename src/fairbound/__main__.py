@@ -2,7 +2,7 @@
 
 import sys
 
-from fairbound.cli import main
+from fairbound.cli import process
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(process())

@@ -1,5 +1,6 @@
 """The `fairbound` command. A command's module loads only when that command is run."""
 
+import gc
 import os
 import signal
 import sys
@@ -13,6 +14,7 @@ from fairbound import __version__
 from fairbound.errors import ConvergenceError, InputError
 
 MISTAKE, FAILURE, INTERRUPTED, PIPE_CLOSED = 2, 3, 130, 141
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 # Heading -> name -> (function under fairbound.cli, its line in --help).
 COMMANDS = {
@@ -63,6 +65,18 @@ def build_app() -> App:
         for place, (name, (function, line)) in enumerate(commands.items()):
             app.command(f"{__name__}.{function}", name=name, help=line, group=group, sort_key=place)
     return app
+
+
+def process(arguments: Sequence[str] | None = None) -> int:
+    """`main`, for a process that ends with it.
+
+    Imports make most of its objects, and searching those for garbage, as they load and again at
+    exit, would take a quarter of a short command's time.
+    """
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    code = main(arguments)
+    gc.freeze()
+    return code
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
