@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from typing import TypeVar
 
 from fairbound.errors import InputError
@@ -36,3 +37,12 @@ def in_threads(
         yield from pool.map(work, queue)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """On small or thin matrices, BLAS's threads cost several times what they save."""
+    import scipy.linalg  # noqa: F401  The limit reaches only the libraries already loaded.
+    from threadpoolctl import threadpool_limits
+
+    limit: AbstractContextManager[object] = threadpool_limits(1, "blas")
+    return limit

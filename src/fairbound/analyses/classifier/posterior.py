@@ -11,6 +11,7 @@ from sklearn.utils import _safe_indexing
 
 from fairbound.analyses.classifier.calibration import Calibration, calibrate
 from fairbound.arrays import Floats, Indices
+from fairbound.threads import one_blas_thread
 
 # Added before logarithms are taken: forests give exact zeros, and clipping would tie scores.
 _SMOOTHING = 1e-3
@@ -168,17 +169,18 @@ class Posterior:
         """`joint[group, label, row]` must come from models that never saw the row."""
         weight = np.ones(len(sample.label)) if sample.weight is None else sample.weight
         weight = weight * weight.sum() / np.square(weight).sum()
-        label = calibrate(*_label_problem(joint), sample.label, weight)
-        pooled = label.log_chances(*_label_problem(joint))
-        in_group = {}
-        for a in np.unique(sample.group).tolist():
-            rows = sample.group == a
-            inputs = _inputs_in_group(joint[..., rows], a)
-            in_group[a] = calibrate(pooled[:, rows], inputs, sample.label[rows], weight[rows])
         missed = np.bincount(sample.group, weight * (_likeliest_group(joint) != sample.group))
         stated = (missed <= (1 - _RECOGNISED) * np.bincount(sample.group, weight)).all()
         doubtful = blind and not stated
-        group = calibrate(*_group_problem(joint), sample.group, weight) if doubtful else None
+        with one_blas_thread():
+            label = calibrate(*_label_problem(joint), sample.label, weight)
+            pooled = label.log_chances(*_label_problem(joint))
+            in_group = {}
+            for a in np.unique(sample.group).tolist():
+                rows = sample.group == a
+                inputs = _inputs_in_group(joint[..., rows], a)
+                in_group[a] = calibrate(pooled[:, rows], inputs, sample.label[rows], weight[rows])
+            group = calibrate(*_group_problem(joint), sample.group, weight) if doubtful else None
         return cls(label, in_group, group)
 
     def masses(self, joint: Floats, group: Indices | None) -> Floats:

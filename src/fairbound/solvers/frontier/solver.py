@@ -1,7 +1,6 @@
 """Solve the frontier of one table at any alpha, and certify each point."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -15,7 +14,7 @@ from fairbound.solvers.frontier.merging import merge_cells
 from fairbound.solvers.frontier.metrics import metric_names, violation
 from fairbound.solvers.frontier.program import TOLERANCE, Point, Program
 from fairbound.solvers.frontier.rule import Rule
-from fairbound.threads import in_threads
+from fairbound.threads import in_threads, one_blas_thread
 
 _MOST_PRICES_FOR_COLUMNS = 20
 
@@ -103,7 +102,7 @@ class FrontierSolver:
 
     def _solve_in_threads(self, alphas: Sequence[float]) -> None:
         """Interior-point solves are independent, and each runs best on one core."""
-        with _one_blas_thread(), progress_bar("Solving the frontier") as advance:
+        with one_blas_thread(), progress_bar("Solving the frontier") as advance:
             solve = partial(self._solve, looser=self.loosest)
             for done, point in enumerate(in_threads(solve, alphas), 1):
                 self._solved[point.alpha] = point
@@ -146,14 +145,6 @@ class FrontierSolver:
     @cached_property
     def _columns(self) -> ColumnGeneration:
         return ColumnGeneration(self.program, self.by_pair)
-
-
-def _one_blas_thread() -> AbstractContextManager[object]:
-    import scipy.linalg  # noqa: F401  The limit reaches only the libraries already loaded.
-    from threadpoolctl import threadpool_limits
-
-    limit: AbstractContextManager[object] = threadpool_limits(1, "blas")
-    return limit
 
 
 def _check(masses: Floats) -> None:
