@@ -3,7 +3,7 @@
 import cvxpy as cp
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy.special import rel_entr, softmax
 
@@ -48,6 +48,7 @@ def rate_pairs(fairness, chances, scores, group):
 
 
 @given(seeds, st.sampled_from(METRICS), st.integers(2, 4), st.integers(2, 3), st.floats(0, 0.2))
+@example(seed=2, fairness="equalized_odds", groups=4, labels=2, ratio=0.01953125)
 def test_projection_holds_every_ratio(seed, fairness, groups, labels, ratio):
     scores, group, _ = calibrated(seed, 400, groups, labels)
     found = fit_projection(

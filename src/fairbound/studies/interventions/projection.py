@@ -14,6 +14,7 @@ _LEAST_SCORE = 1e-4
 # Keeps the multipliers finite where a ratio of exactly 1 leaves no interior point.
 _RIDGE = 1e-6
 _TOLERANCE = 1e-3
+_STARTS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,17 +68,21 @@ def fit_projection(
         excess = sign * hits * inverse - overall * hits.sum(axis=0)
         return float(norm.mean() + _RIDGE * flat @ flat / 2), _RIDGE * flat - excess.ravel()
 
-    found = minimize(
-        dual,
-        np.zeros(overall.size),
-        jac=True,
-        method="L-BFGS-B",
-        bounds=[(0, None)] * overall.size,
-        options={"maxiter": 2000, "ftol": 1e-14, "gtol": 1e-7},
-    )
-    if -found.jac.min() > _TOLERANCE:
-        raise ConvergenceError(f"FairProjection stopped {-found.jac.min():.2g} short of its ratio.")
-    return projection(found.x.reshape(overall.shape))
+    multipliers = np.zeros(overall.size)
+    # L-BFGS-B can stall on stale curvature, which a fresh start from the same point forgets.
+    for _ in range(_STARTS):
+        found = minimize(
+            dual,
+            multipliers,
+            jac=True,
+            method="L-BFGS-B",
+            bounds=[(0, None)] * overall.size,
+            options={"maxiter": 2000, "ftol": 1e-14, "gtol": 1e-7},
+        )
+        multipliers = found.x
+        if -found.jac.min() <= _TOLERANCE:
+            return projection(multipliers.reshape(overall.shape))
+    raise ConvergenceError(f"FairProjection stopped {-found.jac.min():.2g} short of its ratio.")
 
 
 def _labels_of_rates(fairness: str, labels: int, favorable: int) -> Floats:
